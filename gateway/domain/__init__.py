@@ -1,0 +1,1 @@
+"""Pure rules for tasks, runs, plans, schedules and scope. Time is an argument."""

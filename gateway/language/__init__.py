@@ -1,0 +1,1 @@
+"""Sentence to schedule and plan, and back."""
