@@ -1,7 +1,7 @@
 """The interface of a device protocol. An adapter does no I/O and reads no clock."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -65,20 +65,27 @@ class Adapter(ABC):
         """The topic filters needed from the start."""
 
     @abstractmethod
-    def decode(self, message: Message) -> Sequence[Event]:
-        """Never raises: a message that makes no sense gives `Unrecognised`."""
+    def decode(self, message: Message) -> Iterable[Event]:
+        """Never raises: a message that makes no sense gives `Unrecognised`.
+
+        For a large message, return a generator: it is drained in time slices, and before the next message.
+        """
 
     @abstractmethod
     def encode(self, device: str, request: Write | Call, envelope: Envelope) -> Encoded:
         """May raise CannotEncode."""
 
     @abstractmethod
-    def restore(self, description: Description) -> Sequence[Event]:
+    def restore(self, description: Description) -> Iterable[Event]:
         """Take back a device from before a restart, so that its messages decode and its requests encode."""
 
     @abstractmethod
     def forget(self, device: str) -> None:
         """Drop a device that the user deleted or the registry refused; it may be described again later."""
+
+    def start(self) -> Iterable[Event]:
+        """Called once, after every stored device has been restored."""
+        return ()
 
     def poll(self, device: str, property: str) -> Sequence[Message]:
         """Messages that ask for a fresh reading of a `pollable` property."""
