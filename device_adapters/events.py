@@ -1,5 +1,6 @@
 """What an adapter learns from a message."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -78,4 +79,11 @@ class Query:
     message: Message
 
 
-Event = Described | Removed | Reported | Presence | Answered | Happened | Unrecognised | Subscribe | Query
+@dataclass(slots=True)
+class TimeAsked:
+    """A device wants the time: call `reply` with it, in Unix milliseconds, and publish the result."""
+
+    reply: Callable[[int], Message]
+
+
+Event = Described | Removed | Reported | Presence | Answered | Happened | Unrecognised | Subscribe | Query | TimeAsked
