@@ -4,7 +4,7 @@ A wrong role sends a wrong command, so only well-known names get one; any proper
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from device_adapters.capabilities import Kind, Property, Role
@@ -65,7 +65,8 @@ _RULES: tuple[tuple[Role, tuple[str, ...], tuple[str | None, ...], str], ...] = 
 _ROLES = tuple((role, types, units, re.compile(names)) for role, types, units, names in _RULES)
 _BARE_TEMPERATURE = ("temperature", "temp", "温度")
 
-_BARRIER = re.compile(r"\b(garage|gates?|doors?|barrier|(smart|door|pad)?locks?|deadbolt)\b|车库|门|锁")
+_KEYPAD_LOCK = re.compile(r"\b(child|key|keypad|button|screen|display) ?lock\b|童锁")
+_BARRIER = re.compile(r"\b(garage|gates?|doors?|barrier|(smart|door|pad|un)?locks?|deadbolt)\b|车库|门|锁")
 _LOCK = re.compile(r"\b((smart|door|pad)?locks?|deadbolt)\b|锁")
 _LIGHT = re.compile(r"\b(lights?|lamps?|bulbs?)\b|灯")
 _FAN = re.compile(r"\bfans?\b|风扇")
@@ -76,6 +77,14 @@ def normal_unit(unit: object) -> str | None:
     if not isinstance(unit, str) or not unit.strip():
         return None
     return _UNITS.get(re.sub(r"[\s_]", "", unit).casefold(), unit.strip())
+
+
+def types_for(role: Role) -> tuple[str, ...]:
+    """The types that a property can have if it is given this role outright."""
+    usual = next(types for candidate, types, _, _ in _RULES if candidate is role)
+    if role in (Role.POWER, Role.POSITION, Role.LOCK, Role.OPEN, Role.OCCUPANCY):
+        return ("bool", "enum", "string", *_NUMERIC)
+    return usual if "enum" in usual else (*usual, "enum")
 
 
 def _fold(name: str) -> str:
@@ -109,7 +118,8 @@ def with_roles(properties: Iterable[Property]) -> dict[str, Property]:
     return result
 
 
-def _words(name: str) -> str:
+def name_words(name: str) -> str:
+    """`setDoor_2` as lower-case words."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", name).casefold()
 
 
@@ -117,7 +127,7 @@ def infer_kind(properties: Iterable[Property], name: str = "") -> Kind:
     """`name` is the product's or model's. It only decides what the roles leave open."""
     given = list(properties)
     settable = {prop.role for prop in given if prop.writable}
-    words = _words(name)
+    words = name_words(name)
     if Role.TARGET_TEMPERATURE in settable:
         return Kind.THERMOSTAT
     if Role.LOCK in settable:
@@ -135,13 +145,15 @@ def infer_kind(properties: Iterable[Property], name: str = "") -> Kind:
     return Kind.SENSOR if given and not settable else Kind.OTHER
 
 
-def is_guarded(properties: Iterable[Property], name: str = "", *, has_commands: bool = False) -> bool:
+def is_guarded(properties: Iterable[Property], name: str = "", *, commands: Collection[str] = ()) -> bool:
     """Whether the device can let someone in. In doubt it is guarded, which only keeps it out of "all"."""
     given = list(properties)
     settable = [prop for prop in given if prop.writable]
-    if any(prop.role is Role.LOCK for prop in (given if has_commands else settable)):
+    if any(prop.role is Role.LOCK for prop in (given if commands else settable)):
         return True
-    if not (settable or has_commands) or infer_kind(given, name) in (Kind.THERMOSTAT, Kind.LIGHT, Kind.FAN):
+    if not (settable or commands) or infer_kind(given, name) is Kind.THERMOSTAT:
         return False
-    moving = (prop.name for prop in settable if prop.role is Role.POSITION or not _LOCK.search(_words(prop.name)))
-    return any(_BARRIER.search(_words(text)) for text in (name, *moving))
+    # A "garage light" is only named after its place, but a light may also be part of a door opener.
+    own_name = () if _LIGHT.search(name_words(name)) or _FAN.search(name_words(name)) else (name,)
+    texts = (name_words(text) for text in (*own_name, *commands, *(prop.name for prop in settable)))
+    return any(_BARRIER.search(_KEYPAD_LOCK.sub("", text)) for text in texts)
