@@ -183,7 +183,7 @@ def _read_report(device: _Device, product: Product, message: Message) -> list[Ev
         if values:
             events.append(Reported(device.id, values, live))
         if faults:
-            events.append(Unrecognised(message.topic, faults))
+            events.append(Unrecognised(message.topic, f"left out of the report: {faults}"))
     return events
 
 

@@ -54,7 +54,7 @@ def readings(state: dict[str, Any], properties: dict[str, Property]) -> tuple[di
     dropped = [name for name in state if name not in values]
     faults = [_fault(name, state[name], properties.get(name)) for name in dropped[:_MAX_LISTED]]
     more = f"; and {len(dropped) - _MAX_LISTED} more" if len(dropped) > _MAX_LISTED else ""
-    return values, f"left out of the report: {'; '.join(faults)}{more}"
+    return values, "; ".join(faults) + more
 
 
 def _fault(name: str, raw: Any, prop: Property | None) -> str:
