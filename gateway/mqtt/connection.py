@@ -25,6 +25,7 @@ from gateway.mqtt.packets import CONNACK
 from gateway.mqtt.settings import Endpoint, LinkSettings
 
 _SLICE_SECONDS = 0.005
+_GATHER_SECONDS = 0.001
 _LARGE_READ = 2**16
 _NO_LINGER = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
 _QUICK_ACK: int | None = getattr(socket, "TCP_QUICKACK", None)
@@ -61,6 +62,7 @@ class Connection(asyncio.Protocol):
         self._answers: dict[int, list[ReasonCode]] = {}
         self._unsent: list[bytes] = []
         self._last_write = now()
+        self._last_read = 0.0
         self._timer: asyncio.TimerHandle | None = None
         self._client = self._new_client()
         self.outbox = Outbox(version5, self._write, partial(listener.tell, "refused"))
@@ -120,8 +122,6 @@ class Connection(asyncio.Protocol):
         self.wake()
         if self._timer is not None:
             self._timer.cancel()
-            # Without this the kernel would go on delivering buffered commands when the network came back.
-            self._set_option(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
             self._transport.abort()
 
     def alive(self) -> bool:
@@ -133,48 +133,66 @@ class Connection(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._socket = transport.get_extra_info("socket")
+        # Or the kernel would deliver buffered commands when the network came back, long after the close or a crash.
+        self._set_option(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
         self._client.connect(self._endpoint.host, self._endpoint.port, self._settings.keepalive_seconds)
         self._schedule_tick()
 
+    def eof_received(self) -> None:
+        self.connection_lost(None)
+
     def connection_lost(self, exc: Exception | None) -> None:
-        self.close(HungUp("the broker closed the connection" + (f" ({exc})" if exc else "")))
+        cause = f" ({exc})" if exc else ""
+        advice = "" if self._heard else "; check the port, and whether it needs mqtts:// or a client certificate"
+        self.close(HungUp(f"the broker closed the connection{cause}{advice}"))
 
     def data_received(self, data: bytes) -> None:
         if not self._heard and data[0] != CONNACK:
             self.close(Closed("the answer is not MQTT; check the port, and whether it needs mqtts://"))
         self._heard = True
         self._inbox.add(data)
-        if not self._paused:
-            # After a large read uvloop reads again without looking at its timers.
-            self._dispatch(then_pause=len(data) >= _LARGE_READ)
-
-    def _dispatch(self, then_pause: bool = False) -> None:
-        if not self.alive():
+        if self._paused:
             return
-        was_full = self._accepted and not self.outbox.free_ids
+        previous_read, self._last_read = self._last_read, now()
+        # After a large read uvloop would read again without looking at its timers.
+        if self._dispatch() or len(data) >= _LARGE_READ:
+            self._pause(0)
+        elif self._last_read - previous_read < 2 * _GATHER_SECONDS and not self.outbox.needs_prompt_acks:
+            # In a burst, waking for each packet costs five times as much as letting a few dozen gather.
+            self._pause(_GATHER_SECONDS)
+
+    def _pause(self, seconds: float) -> None:
+        if not self.closed:
+            self._paused = True
+            self._transport.pause_reading()
+            self._loop.call_later(seconds, self._resume)
+
+    def _resume(self) -> None:
+        if self._dispatch():
+            self._loop.call_soon(self._resume)
+        elif not self.closed:
+            self._paused = False
+            self._transport.resume_reading()
+
+    def _dispatch(self) -> bool:
+        """Work through one slice of the input, answer it with one write, and say whether more is waiting."""
+        if not self.alive():
+            return False
         self._flush_due = True
         try:
-            pause = self._inbox.dispatch(_SLICE_SECONDS) or then_pause
+            more = self._inbox.dispatch(_SLICE_SECONDS)
         except ValueError as error:
             self.close(Closed(f"the broker sent {error}"))
-        if self.closed:
-            return
+            return False
         if self._leaving:
             self.wake()
-        elif was_full and self.outbox.free_ids:
+        elif self.outbox.reopened() and not self.closed:
             self._listener.tell("has_room")
         if not self._unsent and _QUICK_ACK is not None:
             # A broker with Nagle's algorithm on holds its next packets until TCP acknowledges these, 40 ms from now.
             self._set_option(socket.IPPROTO_TCP, _QUICK_ACK, 1)
         self._flush()
-        if pause != self._paused and not self.closed:
-            self._paused = pause
-            if pause:
-                self._transport.pause_reading()
-            else:
-                self._transport.resume_reading()
-        if pause:
-            self._loop.call_soon(self._dispatch)
+        return more
 
     def _write(self, packet: bytes) -> None:
         self._unsent.append(packet)
@@ -205,7 +223,7 @@ class Connection(asyncio.Protocol):
         self._timer = self._loop.call_later(min(1, (keepalive or 1) / 8), self._tick)
 
     def _set_option(self, level: int, option: int, value: int | bytes) -> None:
-        with suppress(OSError):  # the socket may be closed already
+        with suppress(OSError, ValueError):  # the socket may be closed already
             self._socket.setsockopt(level, option, value)
 
     async def _answer(self, packet_id: int | None) -> list[ReasonCode]:

@@ -12,6 +12,7 @@ from gateway.mqtt import packets
 from gateway.mqtt.clock import now
 
 MOST_IN_FLIGHT = 500
+_NARROW_WINDOW = 100
 
 # A burst has few distinct lengths and expiries.
 _fixed_header = lru_cache(1024)(packets.fixed_header)
@@ -37,6 +38,7 @@ class Outbox:
         self.free_ids: deque[bytes] = deque()
         self._tickets: dict[bytes, object] = {}
         self._held: deque[_Held] = deque()
+        self._was_full = False
 
     def open(self, offer: Properties | None) -> None:
         """Take on the limits in the broker's CONNACK."""
@@ -48,6 +50,18 @@ class Outbox:
     @property
     def settled(self) -> bool:
         return not self._tickets and not self._held
+
+    @property
+    def needs_prompt_acks(self) -> bool:
+        """Through a narrow window, any delay in reading acknowledgements slows the sending."""
+        return bool(self._tickets) and len(self._tickets) + len(self.free_ids) < _NARROW_WINDOW
+
+    def reopened(self) -> bool:
+        """True once each time that a full window has room again."""
+        if not (self._was_full and self.free_ids):
+            return False
+        self._was_full = False
+        return True
 
     def publish(self, topic: str, payload: bytes, qos: int, expiry_seconds: int | None, ticket: object) -> None:
         if qos not in (0, 1):
@@ -79,6 +93,8 @@ class Outbox:
             ticket = self._tickets.pop(packet_id)
         except KeyError:
             return
+        if not self.free_ids:
+            self._was_full = True
         self.free_ids.append(packet_id)
         if self._held:
             self._release()

@@ -1,6 +1,7 @@
 """The little of MQTT's wire format that the fast path needs."""
 
 import re
+from contextlib import suppress
 
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.reasoncodes import ReasonCode
@@ -80,7 +81,8 @@ def read_length(data: bytes, start: int) -> tuple[int, int]:
 
 
 def refusal_name(code: int) -> str:
-    try:
-        return str(ReasonCode(PacketTypes.PUBACK, identifier=code))
-    except (KeyError, ValueError):
-        return f"Reason code {code:#x}"
+    # Mosquitto also answers with "Packet too large", which the standard keeps for DISCONNECT.
+    for packet_type in (PacketTypes.PUBACK, PacketTypes.DISCONNECT):
+        with suppress(KeyError, ValueError):
+            return str(ReasonCode(packet_type, identifier=code))
+    return f"Reason code {code:#x}"

@@ -1,5 +1,6 @@
 """Where the broker is and how to be let in."""
 
+import re
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,6 +60,9 @@ def checked_endpoint(settings: LinkSettings) -> Endpoint:
     password = settings.password or unquote(url.password or "") or None
     if password and not username:
         raise Refused("The broker password comes without a user name. Give both.")
+    for name, text in (("client id", settings.client_id), ("user name", username), ("password", password)):
+        if not _fits_a_packet(text or ""):
+            raise Refused(f"The broker {name} must be valid UTF-8 of at most 65,535 bytes.")
     if not 1 <= settings.keepalive_seconds <= 65535:
         raise Refused(f"A keepalive of {settings.keepalive_seconds} s is out of range. Use 1 to 65535.")
     if settings.status_topic is not None:
@@ -72,9 +76,16 @@ def checked_endpoint(settings: LinkSettings) -> Endpoint:
     return Endpoint(host, port or DEFAULT_PORTS[url.scheme], tls, username, password)
 
 
+def _fits_a_packet(text: str) -> bool:
+    try:
+        return len(text.encode()) <= 65535
+    except UnicodeEncodeError:
+        return False
+
+
 def _bad_url(url: str) -> Refused:
     # In a malformed URL a secret can be anywhere, so only one with no place for a secret is shown.
-    shown = "" if set(url) & set("@?#") or url.count(":") > 2 else f" {quoted(url)}"
+    shown = f" {quoted(url)}" if re.fullmatch(r"(\w+://)?[\w.-]*(:\d*)?/?", url) else ""
     return Refused(
         f"The broker address{shown} is not valid. Write mqtt://HOST:PORT or mqtts://HOST:PORT, with a port from 1 to "
         "65535, and percent-encode any special characters in a user name or password."

@@ -12,6 +12,7 @@ class Proxy:
         self._flowing = threading.Event()
         self._flowing.set()
         self._stopped = False
+        self.connections = 0
 
     def start(self):
         self._door = socket.create_server(("127.0.0.1", 0))
@@ -55,6 +56,7 @@ class Proxy:
                 near.close()
                 continue
             self._sockets += (near, far)
+            self.connections += 1
             for source, sink in ((near, far), (far, near)):
                 sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 threading.Thread(target=self._pump, args=(source, sink), daemon=True).start()
