@@ -68,6 +68,7 @@ _BARE_TEMPERATURE = ("temperature", "temp", "温度")
 _KEYPAD_LOCK = re.compile(r"\b(child|key|keypad|button|screen|display) ?lock\b|童锁")
 _BARRIER = re.compile(r"\b(garage|gates?|doors?|barrier|(smart|door|pad|un)?locks?|deadbolt)\b|车库|门|锁")
 _LOCK = re.compile(r"\b((smart|door|pad)?locks?|deadbolt)\b|锁")
+_OPENER = re.compile(r"\b(opener|with|and)\b|[&+]")
 _LIGHT = re.compile(r"\b(lights?|lamps?|bulbs?)\b|灯")
 _FAN = re.compile(r"\bfans?\b|风扇")
 
@@ -153,7 +154,8 @@ def is_guarded(properties: Iterable[Property], name: str = "", *, commands: Coll
         return True
     if not (settable or commands) or infer_kind(given, name) is Kind.THERMOSTAT:
         return False
-    # A "garage light" is only named after its place, but a light may also be part of a door opener.
-    own_name = () if _LIGHT.search(name_words(name)) or _FAN.search(name_words(name)) else (name,)
+    # A "garage light" is only named after its place, unlike a "garage door with light".
+    is_fitting = infer_kind(given, name) in (Kind.LIGHT, Kind.FAN) and not _OPENER.search(name_words(name))
+    own_name = () if is_fitting else (name,)
     texts = (name_words(text) for text in (*own_name, *commands, *(prop.name for prop in settable)))
     return any(_BARRIER.search(_KEYPAD_LOCK.sub("", text)) for text in texts)

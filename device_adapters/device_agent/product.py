@@ -46,7 +46,8 @@ def build_product(
             bound[prop.name] = replace(_narrowed(prop, parameter, setter.command), writable=True)
     properties = with_roles(bound.values())
 
-    # Calling a setter by name must not be a way round the property's range.
+    # Calling a command by name must not be a way round a property's range.
+    commands = {key: _within_ranges(command, declared) for key, command in commands.items()}
     for written, (command, key) in setters.items():
         parameters = commands[command].parameters
         limited = replace(properties[written], name=key, required=parameters[key].required, writable=False)
@@ -61,6 +62,20 @@ def build_product(
         guarded=is_guarded(properties.values(), name, commands=commands.keys() - {"notify"}),
     )
     return Product(capabilities, setters, declared)
+
+
+def _within_ranges(command: Command, properties: dict[str, Property]) -> Command:
+    """A parameter that is named after a property and has no range or unit of its own takes the property's."""
+    if _NOT_A_SETTER.search(name_words(command.name)):
+        return command
+    parameters = {
+        key: replace(parameter, min=prop.min, max=prop.max, step=prop.step, unit=prop.unit)
+        if (prop := properties.get(key))
+        and (parameter.min, parameter.max, parameter.step, parameter.unit) == (None,) * 4
+        else parameter
+        for key, parameter in command.parameters.items()
+    }
+    return replace(command, parameters=parameters)
 
 
 def _find_setter(prop: Property, commands: Iterable[Command], properties: Collection[str]) -> Setter | None:

@@ -83,7 +83,7 @@ class ValueSpec(_Part):
         if self.type == "enum" and not self.enum:
             raise ValueError("the type enum needs its choices; list them under 'enum'")
         for choice in self.enum:
-            if reading(Property(name="", type=self.type), choice) is None and not isinstance(choice, bool):
+            if reading(Property(name="", type=self.type), choice) is None:
                 raise ValueError(f"the choice {shown(choice)} is not of the type {self.type}; change either")
             if not str(choice).isprintable():
                 raise ValueError(f"the choice {shown(choice)} has control characters; remove them")
