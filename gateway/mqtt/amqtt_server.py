@@ -29,7 +29,8 @@ _LISTENER = "default"
 _CONNECT_SECONDS = 10
 _LARGEST_CONNECT = 2**18
 _LARGEST_PACKET = 2**25
-_PARTING_SECONDS = 5
+_MOST_UNREAD_BYTES = _LARGEST_PACKET
+_SETTLE_SECONDS = 5
 _MOST_QUEUED = 100
 _VERSION_3_1_1 = b"\x00\x04MQTT\x04"
 _BAD_CLIENT = (OSError, EOFError, ValueError, AMQTTError, CodecError, MQTTError, NoDataError)
@@ -52,6 +53,9 @@ class _Router(Broker):  # type: ignore[misc]
     async def _publish_retained_messages_for_subscription(self, subscription: tuple[str, int], session: Any) -> None:
         if any(subscriber is session for subscriber, _ in self.subscriptions.get(subscription[0], ())):
             await super()._publish_retained_messages_for_subscription(subscription, session)
+
+    async def _retain_broadcast_message(self, *_: Any) -> None:
+        """Keep nothing for an absent client: with no expiry in MQTT 3.1.1, it would get commands of runs long over."""
 
     async def _client_message_loop(self, client_session: Any, handler: Any) -> None:
         handler.reader.unrouted = client_session.delivered_message_queue
@@ -95,11 +99,27 @@ class _ClientReader(ReaderAdapter):  # type: ignore[misc]
         last = not packet or packet[0] == DISCONNECT
         if last or self.unrouted.qsize() > _MOST_QUEUED:
             with suppress(TimeoutError):
-                async with asyncio.timeout(_PARTING_SECONDS):
+                async with asyncio.timeout(_SETTLE_SECONDS):
                     await asyncio.sleep(0.001)
                     while not self.unrouted.empty():
                         await asyncio.sleep(0.001)
         return packet
+
+
+class _ClientWriter(StreamWriterAdapter):  # type: ignore[misc]
+    async def drain(self) -> None:
+        # amqtt would keep a waiting task for every message to a client that has stopped reading.
+        if self._writer.transport.get_write_buffer_size() > _MOST_UNREAD_BYTES:
+            self._writer.transport.abort()
+
+    def write(self, data: bytes) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(data)
+
+    async def close(self) -> None:
+        if self._writer.transport.get_write_buffer_size():
+            self._writer.transport.abort()
+        self._writer.close()
 
 
 class Server:
@@ -129,7 +149,7 @@ class Server:
         for visit in visits:
             self._visits[visit].transport.abort()
         if visits:
-            _, stuck = await asyncio.wait(visits, timeout=_PARTING_SECONDS)
+            _, stuck = await asyncio.wait(visits, timeout=_SETTLE_SECONDS)
             for visit in stuck:
                 visit.cancel()
 
@@ -151,7 +171,7 @@ class Server:
                 await self._end([self._by_client_id[client_id]])
             self._by_client_id[client_id] = visit
             reader = _ClientReader(stream, packet, connect.keep_alive)
-            await self._router.external_connected(reader, StreamWriterAdapter(writer), _LISTENER)
+            await self._router.external_connected(reader, _ClientWriter(writer), _LISTENER)
         except _BAD_CLIENT as error:
             log.debug("broker.client_dropped", cause=type(error).__name__)
         finally:

@@ -86,6 +86,33 @@ async def test_a_returning_device_is_not_declared_dead_by_its_old_connection(sta
     assert watcher.payloads == [b"online", b"offline", b"online"]
 
 
+async def test_a_persistent_session_keeps_its_subscription_but_gets_no_old_command(start_embedded, join):
+    broker = await start_embedded()
+    peer = await join(broker.url, "command", status_topic="ready")
+    session = ["-c", "-i", "device", "-q", "1", "-W", "20"]
+    await run_tool("mosquitto_sub", broker.port, *session, "-t", "command", "-E")
+    peer.link.publish("command", b"stale")
+    await peer.until(lambda: peer.messages)
+    device = await start_tool("mosquitto_sub", broker.port, *session, "-t", "ready", "-C", "2")
+    assert await device.stdout.readline() == b"online\n"
+    peer.link.publish("command", b"fresh")
+    assert (await device.communicate())[0] == b"fresh\n"
+
+
+async def test_a_client_that_stops_reading_is_dropped(start_embedded, join, monkeypatch, either_loop):
+    monkeypatch.setattr("gateway.mqtt.amqtt_server._MOST_UNREAD_BYTES", 2**20)
+    broker = await start_embedded()
+    peer = await join(broker.url, "status")
+    with Proxy(broker.port) as proxy:
+        await join(proxy.url, "t", status_topic="status", keepalive_seconds=600)
+        await peer.until(lambda: peer.messages)
+        proxy.silence()
+        for _ in range(100):
+            peer.link.publish("t", bytes(2**18))
+        await peer.until(lambda: len(peer.messages) == 2)
+    assert (peer.payloads, peer.downs) == ([b"online", b"offline"], [])
+
+
 async def test_only_the_right_login_gets_in(start_embedded, join, caplog):
     caplog.set_level(logging.DEBUG)
     with capture_logs() as logs:
