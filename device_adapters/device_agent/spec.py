@@ -14,7 +14,7 @@ MAX_SPEC_BYTES = 256 * 1024
 MAX_ENTRIES = 256
 MAX_NAME_LENGTH = 64
 # Other adapters begin their device ids with these.
-RESERVED_PRODUCT_IDS = ("zigbee2mqtt", "homeassistant", "tasmota", "shelly", "homie", "mqtt")
+RESERVED_PRODUCT_IDS = ("zigbee2mqtt", "homeassistant", "tasmota", "shelly", "homie", "custom")
 
 _TYPE_ALIASES = {
     "boolean": "bool",

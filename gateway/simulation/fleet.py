@@ -11,6 +11,7 @@ from device_adapters.payloads import MAX_ID_LENGTH, is_id
 from gateway.domain.errors import Refused, quoted
 from gateway.mqtt.link import LinkSettings
 from gateway.simulation.device import SimulatedDevice
+from gateway.simulation.showcase import showcase_devices
 from gateway.simulation.station import Station
 from gateway.simulation.thermostat import Thermostat
 
@@ -19,10 +20,15 @@ MAX_DEVICES = 100_000
 _DEVICES_PER_CONNECTION = 500
 # What all devices say at once goes out a connection at a time, so that the gateway's queue does not overflow either.
 _PAUSE_SECONDS = 0.1
+# A gateway subscribes to other protocols step by step, counting on retained messages. Repeats stand in for those.
+_REPEAT_AFTER_SECONDS = (0.25, 1, 4, 16)
 
 
 class Fleet:
-    """`count` thermostats. The first take their device ids from `names`, and the rest are `sim-0001` and so on."""
+    """`count` thermostats. The first take their device ids from `names`, and the rest are `sim-0001` and so on.
+
+    `showcase` adds one device of each other protocol.
+    """
 
     def __init__(
         self,
@@ -31,6 +37,7 @@ class Fleet:
         product: str = "thermostat",
         names: Sequence[str] = (),
         *,
+        showcase: bool = False,
         tick_seconds: float = 10,
         clock: Callable[[], float] = time.time,
     ) -> None:
@@ -39,6 +46,9 @@ class Fleet:
         except ValueError as error:
             raise Refused(f"{error}.") from None
         devices: list[SimulatedDevice] = [Thermostat(product, name, clock) for name in _device_names(count, names)]
+        self._showcase = showcase_devices() if showcase else []
+        devices = [*self._showcase, *devices]
+        self._repeats: list[asyncio.TimerHandle] = []
         self.devices = {device.id: device for device in devices}
         self._tick_seconds = tick_seconds
         self._to_announce: asyncio.Queue[Station] = asyncio.Queue()
@@ -65,6 +75,7 @@ class Fleet:
                 if self._stations:
                     work.create_task(self._tick())
         finally:
+            self._repeat_showcase(())
             try:
                 for station, link in zip(self._stations, links, strict=True):
                     await self._take_leave(station, link)
@@ -78,8 +89,16 @@ class Fleet:
             if station.link.connected:
                 for device in station.devices:
                     device.announce()
+                if station is self._stations[0]:
+                    self._repeat_showcase(_REPEAT_AFTER_SECONDS)
                 station.announced.set()
                 await self._pause()
+
+    def _repeat_showcase(self, delays: Sequence[float]) -> None:
+        for repeat in self._repeats:
+            repeat.cancel()
+        later = asyncio.get_running_loop().call_later
+        self._repeats = [later(delay, device.announce) for delay in delays for device in self._showcase]
 
     async def _tick(self) -> None:
         while True:

@@ -8,6 +8,20 @@ _DRIVEN_SECONDS = 1800
 _IDLE_SECONDS = 4 * 3600
 
 
+class Room:
+    def __init__(self, *, fahrenheit: bool = False) -> None:
+        self._zero = 32 if fahrenheit else 0
+        self._degrees_per_kelvin = 1.8 if fahrenheit else 1.0
+        self._exact = 0.0  # finer than a sensor shows, or small steps would be rounded away
+
+    def reading_after(self, seconds: float, reading: float, target: float, mode: str) -> float:
+        """A `reading` other than the last one given means that the room was nudged."""
+        start = self._exact if round(self._exact, 1) == reading else reading
+        start, target = ((degrees - self._zero) / self._degrees_per_kelvin for degrees in (start, target))
+        self._exact = temperature_after(seconds, start, target, mode) * self._degrees_per_kelvin + self._zero
+        return round(self._exact, 1)
+
+
 def temperature_after(seconds: float, temperature: float, target: float, mode: str) -> float:
     if mode == "eco":
         target -= ECO_SETBACK

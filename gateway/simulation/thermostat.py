@@ -11,7 +11,7 @@ from device_adapters.device_agent.topics import Topics
 from device_adapters.payloads import BadPayload, number, parse_object
 from gateway.domain.errors import Refused
 from gateway.simulation.device import SimulatedDevice
-from gateway.simulation.room import temperature_after
+from gateway.simulation.room import Room
 
 SPEC: dict[str, Any] = {
     "name": "Simulated thermostat",
@@ -64,7 +64,7 @@ class Thermostat(SimulatedDevice):
         self._response_topic = _TOPICS.response.fill(product, name)
         self._event_topic = _TOPICS.event.fill(product, name)
         self._answers: dict[str, tuple[int, str]] = {}
-        self._room: float = self.state["current_temperature"]  # finer than the sensor shows
+        self._room = Room()
         self._overheated = False
         self._since_heartbeat = self._since_report = 0.0
 
@@ -86,15 +86,15 @@ class Thermostat(SimulatedDevice):
         values, fault = readings({property: value}, _CAPABILITIES.properties)
         if fault:
             raise Refused(f"{self.id} cannot take that: {fault}.")
-        self._room = values.get("current_temperature", self._room)
         super().nudge(property, values[property])
 
     def tick(self, seconds: float) -> None:
         self._since_heartbeat += seconds
         self._since_report += seconds
-        self._room = temperature_after(seconds, self._room, self.state["target_temperature"], self.state["mode"])
-        if round(self._room, 1) != self.state["current_temperature"] or self._since_report >= REPORT_SECONDS:
-            self.state["current_temperature"] = round(self._room, 1)
+        before = self.state["current_temperature"]
+        after = self._room.reading_after(seconds, before, self.state["target_temperature"], self.state["mode"])
+        if after != before or self._since_report >= REPORT_SECONDS:
+            self.state["current_temperature"] = after
             self.report()
         if self._since_heartbeat >= HEARTBEAT_SECONDS:
             self._since_heartbeat = 0

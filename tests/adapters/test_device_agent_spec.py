@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from device_adapters.capabilities import Kind, Role
-from device_adapters.device_agent.spec import DeviceSpec, check_product_id
+from device_adapters.device_agent.spec import RESERVED_PRODUCT_IDS, DeviceSpec, check_product_id
 from tests.adapters.cases.device_agent import HEATER
+from tests.adapters.contract import find_cases
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
@@ -147,3 +148,8 @@ def test_sample_specs(path, writable):
     found = DeviceSpec.model_validate_json((SHARED / path).read_bytes()).capabilities()
     assert {prop.name: prop.role for prop in found.properties.values() if prop.writable} == writable
     assert not found.guarded
+
+
+def test_no_product_can_take_the_ids_of_another_protocols_devices():
+    others = [case.device for name, case in find_cases().items() if name not in ("device_agent", "manual")]
+    assert {device.partition(":")[0] for device in others} == set(RESERVED_PRODUCT_IDS)
