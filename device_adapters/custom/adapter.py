@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from device_adapters.capabilities import Description
+from device_adapters.capabilities import Description, Property
 from device_adapters.contract import Adapter, Call, Encoded, Envelope, Write
 from device_adapters.custom.device import Wired, wire
 from device_adapters.custom.options import Options
@@ -18,9 +18,10 @@ class CustomAdapter(Adapter):
 
     def __init__(self, options: Mapping[str, Any], gateway_id: str) -> None:
         self._devices: dict[str, Wired] = {}
+        seen: dict[str, Property] = {}
         for key, device in checked(Options, options).devices.items():
             try:
-                self._devices[f"{self.name}:{key}"] = wire(key, device)
+                self._devices[f"{self.name}:{key}"] = wire(key, device, seen)
             except ValueError as error:
                 raise ValueError(f"devices.{key}.{error}") from None
         self._stored: dict[str, Description] = {}

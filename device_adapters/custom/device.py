@@ -9,7 +9,6 @@ from device_adapters.custom.options import AvailabilityOptions, DeviceOptions, P
 from device_adapters.events import Message
 from device_adapters.homeassistant.components.basic import REMINDER
 from device_adapters.homeassistant.entities import Action, Aspect, Availability, Entity, Probe, Reader, Source
-from device_adapters.homeassistant.models import shared_property
 from device_adapters.homeassistant.templates import NOT_JSON, BadTemplate, Lookup, Payload, shared_template
 from device_adapters.homeassistant.wire import Outlet, typed
 from device_adapters.payloads import shown
@@ -76,7 +75,7 @@ def _command(place: str, name: str, topic: str, payload: str, parameters: dict[s
     return Entity(actions=[Action(name, outlet.with_text, parameters, name)], command_topics=(topic,))
 
 
-def _properties(device: DeviceOptions) -> dict[str, Property]:
+def _properties(device: DeviceOptions, seen: dict[str, Property]) -> dict[str, Property]:
     given = [
         replace(
             options.described(name),
@@ -89,12 +88,13 @@ def _properties(device: DeviceOptions) -> dict[str, Property]:
     ]
     inferred = with_roles(prop for prop in given if device.properties[prop.name].role != "none")
     chosen = (inferred.get(prop.name) or replace(prop, unit=normal_unit(prop.unit)) for prop in given)
-    return {prop.name: shared_property(prop, prop.name, "", prop.role) for prop in chosen}
+    # By `repr`, since a switch that spells its states 1 and 0 equals one that spells them true and false.
+    return {prop.name: seen.setdefault(repr(prop), prop) for prop in chosen}
 
 
-def wire(key: str, device: DeviceOptions) -> Wired:
-    """Raises ValueError for a payload that does not work."""
-    name, properties = device.name or key, _properties(device)
+def wire(key: str, device: DeviceOptions, seen: dict[str, Property]) -> Wired:
+    """Raises ValueError for a payload that does not work. `seen` lets like devices share their properties."""
+    name, properties = device.name or key, _properties(device, seen)
     entities = [_property(device, device.properties[prop.name], prop) for prop in properties.values()]
     for command, options in device.commands.items():
         parameters = {given: typed_as.described(given) for given, typed_as in options.parameters.items()}

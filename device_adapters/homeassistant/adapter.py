@@ -18,7 +18,7 @@ from device_adapters.homeassistant.router import Router
 from device_adapters.homeassistant.templates import BadTemplate
 from device_adapters.payloads import MAX_BYTES, BadPayload, is_topic, parse_object, printable, shown
 
-MAX_ENTITIES = 100_000
+MAX_ENTITIES = 50_000
 MAX_ENTITIES_PER_DEVICE = 1000
 MAX_DEVICE_CONFIG_BYTES = 512 * 1024
 _MAX_KEYS_PER_DEVICE = 64
@@ -79,7 +79,9 @@ class HomeAssistantAdapter(Adapter):
             except (BadPayload, BadTemplate) as error:
                 events.append(Unrecognised(record["topic"], f"a stored entity is disabled: {error}"))
             else:
-                self._add(device, member, record["stem"], events)
+                member.take_stem(record["stem"])
+                device.restore(member)
+                events += self._attach(device, member)
         return [*self._settle(device, []), *events]
 
     def forget(self, device: str) -> None:
@@ -185,11 +187,13 @@ class HomeAssistantAdapter(Adapter):
             renamed = changed.setdefault(device, [])
             if old_member:
                 self._remove(device, old_member)
+                member.take_stem(old_member.stem)
             if self._entity_count >= MAX_ENTITIES or len(device.members) >= MAX_ENTITIES_PER_DEVICE:
                 limits = f"{MAX_ENTITIES_PER_DEVICE:,} for a device and {MAX_ENTITIES:,} in all"
                 events.append(Unrecognised(topic, f"there are too many entities; the limits are {limits}"))
             else:
-                renamed += self._add(device, member, old_member.stem if old_member else None, events)
+                renamed += device.add(member)
+                events += self._attach(device, member)
         # Descriptions come first, since a subscription may bring state at once.
         for device, renamed in changed.items():
             yield from self._settle(device, renamed)
@@ -209,13 +213,11 @@ class HomeAssistantAdapter(Adapter):
                 self._by_key[key] = device
                 device.keys.add(key)
 
-    def _add(self, device: Device, member: Member, stem: str | None, events: list[Event]) -> list[Member]:
-        renamed = device.add(member, stem)
+    def _attach(self, device: Device, member: Member) -> list[Event]:
         self._index(device, member.owner)
         self._by_topic.setdefault(member.topic, {})[member] = device
         self._entity_count += 1
-        events += self._router.attach(device.id, member.entity)
-        return renamed
+        return self._router.attach(device.id, member.entity)
 
     def _remove(self, device: Device, member: Member) -> None:
         device.remove(member)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from device_adapters.capabilities import Property
@@ -24,6 +25,11 @@ _INHERITED = (
 
 def _expanded(document: dict[str, Any], table: dict[str, str]) -> dict[str, Any]:
     return {table.get(key, key): value for key, value in document.items()}
+
+
+@lru_cache(maxsize=4096)
+def _with_access(prop: Property, readable: bool, writable: bool) -> Property:
+    return replace(prop, readable=readable, writable=writable)
 
 
 def as_list(value: object) -> list[Any]:
@@ -147,7 +153,7 @@ class Config:
         """The aspect, in a list that is empty if it can be neither read nor written."""
         if not (source or write):
             return []
-        prop = replace(prop, readable=source is not None, writable=write is not None)
+        prop = _with_access(prop, source is not None, write is not None)
         return [Aspect(prop, source, write, tolerance, optimistic=self.flag("optimistic"))]
 
     def channel(

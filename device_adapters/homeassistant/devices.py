@@ -4,11 +4,11 @@ from collections import Counter
 
 from device_adapters.capabilities import Capabilities, Description, Kind, Programme, Property, Role
 from device_adapters.homeassistant.entities import Availability
-from device_adapters.homeassistant.members import Member, Name, Standing, names_a_barrier, slug
+from device_adapters.homeassistant.members import WHOLE_DEVICES, Member, Name, Standing, names_a_barrier, slug
 from device_adapters.homeassistant.models import Models
 from device_adapters.roles import infer_kind
 
-_KINDS = (Kind.THERMOSTAT, Kind.COVER, Kind.LOCK, Kind.FAN, Kind.LIGHT)
+_KINDS = (*WHOLE_DEVICES, Kind.FAN, Kind.LIGHT)
 _PROGRAMMES = ("schedule", "program", "programme", "programming")
 
 
@@ -34,13 +34,20 @@ class Device:
         self._holders: dict[Name, Member] = {}
         self._wanted: Counter[Name] = Counter()
 
-    def add(self, member: Member, stem: str | None = None) -> list[Member]:
-        """Name a new member, by the stem that it had if it had one. Gives the members whose names are new.
+    def restore(self, member: Member) -> None:
+        """Take back a member under the names that it had."""
+        if any(name in self._holders for name in member.names()):
+            self.add(member)
+        else:
+            self.members[member.key] = member
+            self._wanted.update(member.wanted)
+            self._holders.update(dict.fromkeys(member.names(), member))
+
+    def add(self, member: Member) -> list[Member]:
+        """Name a new member. Gives the members whose names are new.
 
         A name that several want goes to none of them: it may vanish, but never passes to another entity.
         """
-        if stem is not None:
-            member.take_stem(stem)
         self._wanted.update(member.wanted)
         rivals = list(dict.fromkeys(self._holders[name] for name in member.wanted if name in self._holders))
         for rival in rivals:
@@ -138,9 +145,7 @@ class Device:
                     continue
                 # On a thermostat, a door or a lock, "turn it off" never means some switch or lamp beside it.
                 is_beside = member.entity.kind is not kind and (member.standing is Standing.NAMED or member.entity.kind)
-                if not (
-                    with_role.role is Role.POWER and kind in (Kind.THERMOSTAT, Kind.COVER, Kind.LOCK) and is_beside
-                ):
+                if not (with_role.role is Role.POWER and kind in WHOLE_DEVICES and is_beside):
                     claims.setdefault(with_role.role, []).append((_rank(member, with_role), with_role))
         for rivals in claims.values():
             best = min(rank for rank, _ in rivals)

@@ -39,6 +39,7 @@ _AUXILIARY = re.compile(
     r"|join|pairing|calibrat\w+|detection|mode|enabled?|auto)(_|$)"
 )
 _CHILD_LOCK = re.compile(r"(^|_)child_?lock$")
+WHOLE_DEVICES = (Kind.THERMOSTAT, Kind.COVER, Kind.LOCK)
 _ROLES_BY_NAME = {
     "sensor": (Role.TEMPERATURE, Role.HUMIDITY, Role.BATTERY),
     "binary_sensor": (Role.OCCUPANCY,),
@@ -115,11 +116,11 @@ class Member:
         self.stem = stem
         entity = self.entity
         for aspect in entity.aspects:
-            aspect.name = self._name(aspect.base.name, aspect.base.role)
+            aspect.name = self._name(aspect.base.name)
         for action in entity.actions:
-            action.name = self._name(action.base, None)
+            action.name = self._name(action.base)
         for signal in entity.signals:
-            signal.name = self._name(signal.base, None)
+            signal.name = self._name(signal.base)
         self.properties = [self._variants(aspect.base, aspect.name) for aspect in entity.aspects]
         self.commands = {
             a.name: Command(name=a.name, label=self.label, parameters=a.parameters) for a in entity.actions
@@ -133,13 +134,15 @@ class Member:
             "config": self.config,
         }
 
-    def _name(self, base: str, role: Role | None) -> str:
+    def _name(self, base: str) -> str:
         if not self.stem:
             return base or "power"
         if base and base != "power":
             return f"{self.stem}_{base}"
         # A property is also found by a name that equals a role, which a relay's own temperature must not be.
-        is_misleading = self.stem == Role.TEMPERATURE and (self.standing is Standing.MINOR or role != self.stem)
+        is_misleading = self.stem == Role.TEMPERATURE and (
+            self.standing is Standing.MINOR or self.component != "sensor"
+        )
         return f"{self.stem}_{self.component}" if is_misleading or _RESERVED.fullmatch(self.stem) else self.stem
 
     def _variants(self, base: Property, name: str) -> tuple[Property, Property | None]:
@@ -191,7 +194,7 @@ def build_member(topic: str, component: str, object_id: str, owner: Owner, value
         raise BadPayload("it has nothing that the gateway can read or set")
     entity.command_topics = tuple(set(config.command_topics))
     # By default this bridge publishes a requested value as the state, without asking the device.
-    entity.echo = owner.mesh.startswith("zigbee2mqtt")
+    entity.echo = owner.keys[0].startswith("zigbee2mqtt")
     label = _label(config, component, owner.name)
     standing = _standing(config, component, label, owner.name)
     if entity.kind is Kind.LOCK and _CHILD_LOCK.search(slug(label)):
@@ -214,5 +217,7 @@ def build_member(topic: str, component: str, object_id: str, owner: Owner, value
         config=config.used,
     )
     member.take_stem(next(member.stems()))
-    member.wanted = tuple(member.names())
+    # No lamp beside a thermostat, door or lock may be called `power`, or "turn it off" would find it by that name.
+    withheld = [("property", "power")] if entity.kind in WHOLE_DEVICES and standing is not Standing.MINOR else []
+    member.wanted = tuple({*member.names(), *withheld})
     return member

@@ -20,8 +20,8 @@ class Models:
         self._known: OrderedDict[Any, Capabilities] = OrderedDict()
 
     def share(self, made: Capabilities) -> Capabilities:
-        """Its properties must come from `shared_property`: comparing their addresses keeps a large device cheap."""
-        commands = tuple((c.name, c.label, *c.parameters.values()) for c in made.commands.values())
+        """Equal properties must be one object: comparing their addresses keeps a large device cheap."""
+        commands = tuple((c.name, c.label, repr(c.parameters)) for c in made.commands.values())
         properties = tuple(map(id, made.properties.values()))
         key = (made.kind, made.model, made.guarded, made.battery, made.events, commands, properties)
         shared = self._known.setdefault(key, made)

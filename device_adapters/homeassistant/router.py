@@ -235,7 +235,9 @@ class Router:
                     entity.raise_fault()
                     if (value := reading(aspect.base, request.value)) is None:
                         raise CannotEncode(f"{aspect.name} cannot be {shown(request.value)}")
-                    return Encoded(aspect.write(value), None, self._expected(aspect, value), aspect.tolerance)
+                    expects = self._expected(aspect, value)
+                    tolerance = aspect.tolerance if expects and aspect.name in expects else 0
+                    return Encoded(aspect.write(value), expects=expects, tolerance=tolerance)
         raise CannotEncode(f"the device has no property {shown(request.property)} to set")
 
     @staticmethod

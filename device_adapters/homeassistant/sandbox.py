@@ -153,6 +153,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             # An empty list in place of a missing one invents nothing: `"x" in value_json.get("errors", [])`.
             is_read = arguments[0] in owner or result in ([], {})
             self._noted(owner, result if is_read else self.undefined())
+        elif isinstance(owner, dict):
+            self._noted(owner, result)
         return result
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:

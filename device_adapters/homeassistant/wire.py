@@ -35,6 +35,8 @@ def typed(prop: Property) -> Parser:
 class Outlet:
     """A command topic, and the template that its payloads go through."""
 
+    __slots__ = ("_template", "topic")
+
     def __init__(self, topic: str, template: Template | None = None) -> None:
         self.topic = topic
         self._template = template

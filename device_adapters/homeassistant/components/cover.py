@@ -12,6 +12,7 @@ from device_adapters.homeassistant.templates import Payload
 from device_adapters.homeassistant.wire import Outlet, words
 from device_adapters.payloads import BadPayload, number
 
+_LARGEST = 1_000_000
 _COVER_STATES = {"open": True, "closed": False, "opening": None, "closing": None, "stopped": None}
 _LOCK_STATES = {
     "locked": True,
@@ -46,15 +47,15 @@ def _percentage(config: Config, prop: Property, keys: tuple[str, str, str, str],
     def parse(text: str) -> Any:
         document = Payload(text).json
         found = number(document.get(variable) if isinstance(document, dict) else text)
-        return SILENT if found is None or abs(found) > 1e9 else round((found - zero) * 100 / span)
+        return SILENT if found is None or abs(found) > _LARGEST else round((found - zero) * 100 / span)
 
     def write(percent: int) -> Sequence[Message]:
         assert outlet
         return outlet(round(zero + percent * span / 100), **limits, **{variable: percent})
 
     source, outlet = config.source(keys[0], (keys[1],), parse), config.outlet(keys[2], keys[3])
-    if (source or outlet) and abs(span) < 1:
-        raise BadPayload(f"{ends[0]} and {ends[1]} must differ")
+    if (source or outlet) and not (abs(span) >= 1 and abs(zero) + abs(span) <= _LARGEST):
+        raise BadPayload(f"{ends[0]} and {ends[1]} must differ, and lie within {_LARGEST:,} of 0")
     aspects = config.aspect(prop, source, write if outlet else None)
     for aspect in aspects:
         # A device with few steps reports the nearest of them.

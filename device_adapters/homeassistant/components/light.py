@@ -134,7 +134,8 @@ def _basic(config: Config) -> Entity:
             messages = send(outlet, value)
             if order == "brightness" and prop is brightness:
                 return messages
-            return [*switch_on(), *messages] if order == "first" else [*messages, *switch_on()]
+            is_on_first = order == "first" or (order == "brightness" and prop is not _COLOR)
+            return [*switch_on(), *messages] if is_on_first else [*messages, *switch_on()]
 
         source = config.source(f"{key}_state_topic", (f"{key}_value_template",), parse)
         entity.aspects.append(_attribute(config, power, prop, source, write, mode))

@@ -1,6 +1,9 @@
 from device_adapters.contract import Call, Write
+from device_adapters.events import Reported
 from device_adapters.homeassistant import HomeAssistantAdapter
-from tests.adapters.contract import Case, message
+from tests.adapters.contract import ENVELOPE, Bench, Case, message, only
+
+HALL = "homeassistant:hall"
 
 
 def adapter(**options):
@@ -77,3 +80,22 @@ CASE = Case(
         message("homeassistant/fan/fan/a/config", b""),
     ],
 )
+
+
+def home(*messages, **options):
+    bench = Bench(adapter(**options))
+    bench.deliver(*messages)
+    return bench
+
+
+def capabilities(bench, device=HALL):
+    return bench.descriptions[device].capabilities
+
+
+def sent(bench, request, device=HALL):
+    return [(out.topic, out.payload.decode()) for out in bench.adapter.encode(device, request, ENVELOPE).messages]
+
+
+def state(bench, topic, payload):
+    events = only(Reported, bench.deliver(message(topic, payload)))
+    return {name: value for event in events for name, value in event.values.items()}
