@@ -92,9 +92,7 @@ def check_plan(plan: Plan, devices: Mapping[str, KnownDevice]) -> None:
         kind = Refused
         for capabilities, names in by_model.items():
             try:
-                name = capability_used(use, capabilities)
-                if any(use in step.steps for step in _restoring(plan)):
-                    _require_readable(capabilities.properties[name])
+                _check_use(plan, use, capabilities)
             except Refused as problem:
                 problems[str(problem)] += names
                 kind = type(problem)
@@ -102,8 +100,17 @@ def check_plan(plan: Plan, devices: Mapping[str, KnownDevice]) -> None:
             raise kind(" ".join(_sentence(names, problem) for problem, names in list(problems.items())[:5]))
 
 
-def _restoring(plan: Plan) -> Iterator[Temporarily]:
-    return (step for step in walk(plan.steps) if isinstance(step, Temporarily) and not step.afterwards)
+def _check_use(plan: Plan, use: DeviceStep | Compare, capabilities: Capabilities) -> None:
+    name = capability_used(use, capabilities)
+    for temporary in (step for step in walk(plan.steps) if isinstance(step, Temporarily)):
+        if isinstance(use, Set | Adjust) and use in temporary.steps:
+            if not temporary.afterwards:
+                _require_readable(capabilities.properties[name])
+            # A follow-up is tried until it works, however late, which must never open a door.
+            if capabilities.guarded and not may_open(use, capabilities):
+                raise Refused(
+                    "it would be opened again later, at a time nobody can vouch for; schedule that separately"
+                )
 
 
 def _sentence(names: list[str], problem: str) -> str:
@@ -111,20 +118,35 @@ def _sentence(names: list[str], problem: str) -> str:
 
 
 def opens_guarded(plan: Plan, devices: Mapping[str, KnownDevice]) -> bool:
-    """Whether the plan may unlock or open a lock, door or gate. Anything but plainly shutting counts."""
+    """Whether the plan may unlock or open a lock, door or gate."""
     return any(
-        not _plainly_shuts(use, devices[device].capabilities)
+        may_open(use, devices[device].capabilities)
         for use, touched in uses(plan, list(devices))
-        if not isinstance(use, Compare | Read | Remind)
+        if not isinstance(use, Compare)
         for device in touched
-        if devices[device].capabilities.guarded
     )
 
 
-def _plainly_shuts(step: DeviceStep, capabilities: Capabilities) -> bool:
-    if isinstance(step, Invoke):
-        return step.command.lower() in ("lock", "close")
-    if not isinstance(step, Set):
+def may_open(step: DeviceStep, capabilities: Capabilities) -> bool:
+    """On a guarded device, anything but plainly shutting it counts as opening."""
+    if not capabilities.guarded or isinstance(step, Read | Remind):
         return False
+    if isinstance(step, Invoke):
+        return step.command.lower() not in ("lock", "close")
+    if not isinstance(step, Set):
+        return True
     prop, value = values.resolve_write(capabilities, step.property, step.value, step.unit)
-    return prop.role in (Role.LOCK, Role.POSITION) and value == values.native_value(prop, prop.role is Role.LOCK)
+    return prop.role not in (Role.LOCK, Role.POSITION) or value != values.native_value(prop, prop.role is Role.LOCK)
+
+
+def modes_first(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """Many radiator valves reset their setpoint when the mode changes, so a mode goes before the setpoint beside it."""
+    ordered: list[Step] = []
+    for step in steps:
+        if isinstance(step, If):
+            step = step.model_copy(update={"then": modes_first(step.then), "otherwise": modes_first(step.otherwise)})
+        before = ordered[-1] if ordered else None
+        is_mode = isinstance(step, Set) and step.property in (Role.MODE, Role.PRESET, Role.ECO)
+        follows_setpoint = isinstance(before, Set) and before.property == Role.TARGET_TEMPERATURE
+        ordered.insert(len(ordered) - (is_mode and follows_setpoint), step)
+    return tuple(ordered)

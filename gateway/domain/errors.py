@@ -21,6 +21,10 @@ class NotUnderstood(Unclear):
     """A sentence is outside the grammar."""
 
 
+class Withdrawn(Refused):
+    """A run needs something that is not, or no longer, in its scope."""
+
+
 class NotFound(GatewayError):
     pass
 

@@ -80,7 +80,9 @@ class Recurring(_Schedule):
 
     def check(self, now: Instant, timezone: str) -> None:
         if self.first(now, timezone) is None:
-            bounds = [f"{word} {at.isoformat()}" for word, at in (("from", self.starts_at), ("until", self.ends_at)) if at]
+            bounds = [
+                f"{word} {at.isoformat()}" for word, at in (("from", self.starts_at), ("until", self.ends_at)) if at
+            ]
             raise Refused(f"The schedule {' '.join(bounds)} has no future occurrence; change its dates.")
 
     def upcoming(self, due: Instant | None, timezone: str) -> Iterator[Instant]:

@@ -63,3 +63,11 @@ def zone(name: str) -> ZoneInfo:
     name = zone_name(name)
     with files("tzdata.zoneinfo").joinpath(name).open("rb") as rules:
         return ZoneInfo.from_file(rules, key=name)
+
+
+def span_text(seconds: float) -> str:
+    """A rough length of time, such as "4 min"."""
+    for unit, size in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size or (seconds >= size and seconds % size == 0 and unit != "days"):
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{seconds:.0f} s"

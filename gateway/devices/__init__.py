@@ -1,0 +1,1 @@
+"""The registry, latest state, ordered delivery and evidence."""

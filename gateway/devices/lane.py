@@ -1,0 +1,119 @@
+"""One device's commands, in order, with absolute writes merged."""
+
+from typing import Any, NamedTuple
+
+from device_adapters.contract import Write
+from gateway.devices.action import Action, Rank
+from gateway.devices.device import Device
+from gateway.domain import ids
+from gateway.domain.errors import Refused
+from gateway.domain.runs import GOOD, Outcome
+from gateway.domain.time import Instant
+
+
+class LastWrite(NamedTuple):
+    value: Any
+    sent_at: Instant
+    outcome: Outcome | None = None
+
+
+class Lane:
+    __slots__ = ("achieved", "busy", "device", "last_writes", "latest", "listed", "parked", "queue", "sent")
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.queue: list[Action] = []
+        self.sent: list[Action] = []  # awaiting proof, or acknowledged and awaiting state
+        self.parked: tuple[Action, ...] = ()  # follow-ups whose time has not come
+        self.busy: Action | None = None  # the next command waits briefly for this one's answer
+        self.listed = False  # in line for the link or the mesh
+        self.latest: dict[str, Rank] = {}  # by property: the latest run that queued an absolute write
+        self.achieved: dict[str, Rank] = {}  # and the latest whose write succeeded
+        self.last_writes: dict[str, LastWrite] = {}
+
+    def later_run(self, action: Action, now: Instant) -> Rank | None:
+        """The rank of a run that makes this write pointless."""
+        if not (action.absolute and action.property):
+            return None
+        rank = (self.achieved if action.insistent else self.latest).get(action.property)
+        # A rank in the future dates from a clock that has since been set back.
+        return rank if rank and action.owner.rank < rank and rank[0] <= now else None
+
+    def add(self, action: Action) -> list[Action]:
+        """Queue an action, and give the waiting writes that it replaces."""
+        action.queued = True
+        if action.insistent:
+            # It finishes an earlier run, so it goes before the writes of later ones.
+            position = sum(1 for other in self.queue if other.owner.rank <= action.owner.rank)
+            self.queue.insert(position, action)
+            return []
+        replaced = []
+        if action.property and (self.queue or self.sent):
+            for other in self.sent:
+                if other.property == action.property:
+                    other.may_resend = False
+            if action.absolute:
+                replaced = [other for other in self.queue if not other.insistent and _replaces(action, other)]
+        if action.absolute and action.property:
+            self.latest[action.property] = action.owner.rank
+        self.queue.append(action)
+        return replaced
+
+    def remove(self, action: Action) -> None:
+        if action.queued:
+            action.queued = False
+            self.queue.remove(action)
+        if self.busy is action:
+            self.busy = None
+        if self.parked:
+            self.parked = tuple(other for other in self.parked if other is not action)
+
+    def note_outcome(self, action: Action, outcome: Outcome) -> list[Action]:
+        """Remember what became of a write, and give the follow-ups that it makes needless."""
+        if not isinstance(action.request, Write):
+            return []
+        name = action.request.property
+        if action.attempts and self.last_writes[name].sent_at == action.sent_at:
+            self.last_writes[name] = LastWrite(action.request.value, action.sent_at, outcome)
+        if outcome not in GOOD or outcome is Outcome.SUPERSEDED or not action.absolute:
+            return []
+        self.achieved[name] = action.owner.rank
+        if not (self.parked or self.queue):
+            return []
+        return [other for other in (*self.parked, *self.queue) if other.insistent and _replaces(action, other)]
+
+    def already_set(self, write: Write, connected_at: Instant) -> bool:
+        """The device itself has reported this value since the last command and the last disconnection."""
+        device, last = self.device, self.last_writes.get(write.property)
+        since = max(connected_at, device.lost_at, last.sent_at if last else 0)
+        return (
+            device.reported_at.get(write.property, -1) >= since
+            and write.property not in device.echoed
+            and device.state[write.property] == write.value
+        )
+
+    def present_value(self, name: str, now: Instant, stale_after: float, connected_at: Instant) -> Any:
+        """A setting as it is now. Settings are reported when they change, so an unbroken link keeps one current."""
+        device, last = self.device, self.last_writes.get(name)
+        known_at, value = device.reported_at.get(name), device.state.get(name)
+        if last and last.sent_at >= (known_at or 0) and last.outcome not in (Outcome.REJECTED, Outcome.NOT_SENT):
+            if last.outcome not in GOOD:
+                raise Refused(f"the last write to {name} has no proof, so its present value is unknown")
+            known_at, value = last.sent_at, last.value
+        unbroken_since = max(connected_at, device.lost_at)
+        if known_at is None or (known_at < unbroken_since and now - known_at > stale_after * 1000):
+            raise Refused(f"there is no recent reading of {name} to start from")
+        return value
+
+
+def _replaces(later: Action, earlier: Action) -> bool:
+    return (
+        earlier.absolute
+        and not earlier.attempts
+        and earlier.property == later.property
+        and earlier.owner.rank < later.owner.rank
+    )
+
+
+def superseded_by(rank: Rank) -> str:
+    return f"a later run of {ids.task_id(rank[2])} sets the same property"

@@ -1,0 +1,1 @@
+"""What is due, claiming it, and recovery."""

@@ -1,0 +1,138 @@
+"""The sessions in memory, and how an occurrence or a queued record becomes one."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import structlog
+
+from device_adapters.contract import Write
+from gateway.devices.action import Action
+from gateway.domain import ids
+from gateway.domain.runs import GOOD, Outcome, Run, RunStatus, Trigger
+from gateway.domain.schedule import Occurrence, Once
+from gateway.domain.time import Instant
+from gateway.scheduler.recorder import Recorder
+from gateway.sessions.job import Job
+from gateway.sessions.plan_runner import PlanRunner
+from gateway.sessions.session import Session
+from gateway.sessions.world import World
+
+log = structlog.get_logger()
+
+
+class Roster:
+    def __init__(self, world: World, recorder: Recorder) -> None:
+        self._world = world
+        self._delivery = world.hub.delivery
+        self._recorder = recorder
+        self.by_task: dict[int, list[Session]] = {}
+
+    def __iter__(self) -> Iterator[Session]:
+        return iter([session for sessions in self.by_task.values() for session in sessions])
+
+    def has(self, run: Run) -> bool:
+        return any(session.run.id == run.id for session in self.by_task.get(run.task_id, ()))
+
+    def remove(self, session: Session) -> None:
+        sessions = self.by_task.get(session.run.task_id, [])
+        if session in sessions:
+            sessions.remove(session)
+            if not sessions:
+                del self.by_task[session.run.task_id]
+
+    def abandon(self, session: Session) -> None:
+        session.abandoned = True
+        session.withdraw_actions()
+        self.remove(session)
+
+    def admit(
+        self, job: Job, occurrence: Occurrence, now: Instant, catching_up: bool, folded: Sequence[Run]
+    ) -> Session | None:
+        """Make an occurrence's session. It is not yet begun, so that every earlier run gives way before any merging."""
+        task, due = job.task, occurrence.due
+        earlier = self.by_task.get(task.id, ())
+        if earlier and any(other.run.occurrence == due or other.stored is None for other in earlier):
+            return None  # read before its claim reached the disk; it is read again afterwards
+        missed = occurrence.missed + sum(run.missed + 1 for run in folded) if folded else occurrence.missed
+        trigger = Trigger.CATCH_UP if catching_up or missed else Trigger.SCHEDULE
+        run = Run(0, task.id, RunStatus.QUEUED, trigger, due, task.instruction, missed, due)
+        session = Session(job, run, occurrence.following, self._world, self._recorder, occurrence.delayed_by)
+        if folded:
+            session.folded = [run.id for run in folded]
+        if earlier and not isinstance(job.schedule, Once):
+            # A list, since every one of them must give way.
+            at_work = [other for other in list(earlier) if other.run.ranked_at is None and self._give_way(other)]
+            if at_work and job.policies.overlap == "skip":
+                session.skip("overlap", f"{at_work[0].run_id} was still at work", now)
+        self.by_task.setdefault(task.id, []).append(session)
+        return session
+
+    def _give_way(self, session: Session) -> bool:
+        """End the session's waits for offline devices, and say whether it is still at work."""
+        at_work = bool(session.working)
+        for action in session.actions if session.finished_at is None else ():
+            if action.outcome is None and action.attempts:
+                action.may_resend = False
+            elif action.outcome is None and self._delivery.reachable(self._world.devices[action.device]):
+                at_work = True
+            elif action.outcome is None:
+                self._delivery.give_up(action, "before the task's next occurrence")
+        return at_work and session.finished_at is None
+
+    def adopt(self, job: Job, run: Run) -> Session:
+        """Make the session of a run that is on disk as queued."""
+        following = job.task.next_run_at if run.ranked_at is None else None
+        session = Session(job, run, following, self._world, self._recorder)
+        session.stored, session.run_id = RunStatus.QUEUED, ids.run_id(run.id)
+        self.by_task.setdefault(run.task_id, []).append(session)
+        return session
+
+    def begin(self, session: Session, now: Instant) -> None:
+        if session.stored is None:
+            self._recorder.claim(session)
+        try:
+            if session.run.ranked_at is not None:
+                self._park(session, now)
+            elif session.skipped or session.skip_if_late(now):
+                self._recorder.changed(session)
+            else:
+                PlanRunner(session).start()
+        except Exception as problem:
+            log.exception("run.crashed", task_id=session.task_id)
+            session.cut_off("internal_error", f"The gateway failed while running this task ({problem!r}).", now)
+
+    def _park(self, session: Session, now: Instant) -> None:
+        """A follow-up waits beside its devices' queues, where a later write can make it needless."""
+        for record in session.run.actions:
+            action = Action(session, record["device"], Write(record["property"], record["value"]))
+            action.absolute = action.insistent = True
+            session.add(action)
+        for action, record in zip(session.actions, session.run.actions, strict=True):
+            if record["outcome"]:
+                action.settle(
+                    record["outcome"], record.get("settled_at", now), record.get("cause"), record.get("detail")
+                )
+            elif device := self._world.devices.get(action.device):
+                self._delivery.park(device, action)
+            else:
+                action.settle(Outcome.NOT_SENT, now, "withdrawn", "the device has been removed from the gateway")
+        # If the run that it finishes now lies in the future, the clock went back and the time left is unknown.
+        seconds = 0 if session.rank[0] > now else max(0, session.run.due_at - now) / 1000
+        session.timer = self._world.clock.call_later(seconds, partial(self._unpark, session))
+
+    def _unpark(self, session: Session) -> None:
+        for action in session.actions if not session.over else ():
+            if action.outcome is None:
+                self._delivery.submit(self._world.devices[action.device], action, self._world.clock.now())
+
+    def note_overtaking(self, started: Sequence[Run]) -> None:
+        """Remember what later runs have set, so that a run which was queued through a stop does not undo it."""
+        for run in started:
+            rank = (run.ranked_at or run.due_at, 0, run.task_id)
+            for action in run.actions:
+                device = self._world.devices.get(action["device"])
+                may_have_happened = action["outcome"] not in (Outcome.NOT_SENT, Outcome.REJECTED)
+                if device and "property" in action and not action.get("relative") and may_have_happened:
+                    lane, name = self._delivery.lane(device), action["property"]
+                    for ranks in (lane.latest, lane.achieved) if action["outcome"] in GOOD else (lane.latest,):
+                        ranks[name] = max(rank, ranks.get(name, rank))

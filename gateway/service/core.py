@@ -1,0 +1,32 @@
+"""The use cases that the others build on."""
+
+from gateway.service.access import Access
+from gateway.service.agents import Agents
+from gateway.service.creation import Creation
+from gateway.service.devices import Devices
+from gateway.service.history import History
+from gateway.service.parts import Parts
+from gateway.service.preview import Previews
+from gateway.service.products import Products
+from gateway.service.reporting import Reporting
+from gateway.service.status import Status
+from gateway.service.tasks import Tasks
+
+
+class Core:
+    def __init__(self, parts: Parts) -> None:
+        self.access = Access(parts)
+        self.agents = Agents(parts, self.access)
+        self.products = Products(parts)
+        self.devices = Devices(parts, self.agents)
+        self.creation = Creation(parts, self.agents)
+        self.previews = Previews(parts, self.agents)
+        self.tasks = Tasks(parts, self.agents)
+        self.history = History(parts)
+        self.status = Status(parts)
+        parts.scheduler.recorder.listeners.append(Reporting(parts).recorded)
+
+    async def load(self) -> None:
+        await self.access.load()
+        await self.agents.load()
+        await self.products.load()

@@ -1,0 +1,142 @@
+"""What a task would do, with nothing stored and nothing sent."""
+
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import orjson
+from typing_extensions import TypedDict
+
+from device_adapters.contract import Write
+from gateway.domain.errors import Refused, Unclear
+from gateway.domain.schedule import LAST_INSTANT, Manual, dump_schedule
+from gateway.domain.time import Instant, iso, to_instant
+from gateway.language.readback import describe_schedule
+from gateway.language.sentences import understand_timing
+from gateway.service import drafting
+from gateway.service.access import Caller
+from gateway.service.agents import AgentDirectory, Agents
+from gateway.service.drafting import Meaning
+from gateway.service.fields import Timestamp
+from gateway.service.parts import Parts
+from gateway.service.task_requests import PreviewRequest
+from gateway.service.task_views import PlanJson, ScheduleJson
+from gateway.sessions.job import decode
+from gateway.sessions.rehearsal import rehearse
+
+
+class WriteView(TypedDict):
+    device: str
+    property: str
+    value: Any
+
+
+class CallView(TypedDict):
+    device: str
+    command: str
+    parameters: dict[str, Any]
+
+
+class LaterWriteView(WriteView):
+    after_seconds: int
+
+
+class PreviewView(TypedDict):
+    schedule: ScheduleJson | None
+    schedule_summary: str | None
+    timezone: str
+    next: list[Timestamp]
+    instruction: str | None
+    summary: str
+    plan: PlanJson | None
+    devices: list[str]
+    writes: list[WriteView]
+    commands: list[CallView]
+    follow_ups: list[LaterWriteView]
+    notes: list[str]  # what the run would report
+    warnings: list[str]
+    question: str | None  # set when only the timing was understood, so that creating the task would be refused
+
+
+class Previews:
+    def __init__(self, parts: Parts, agents: Agents) -> None:
+        self._parts = parts
+        self._agents = agents
+
+    def preview(self, caller: Caller, request: PreviewRequest) -> PreviewView:
+        now = to_instant(request.now) if request.now else self._parts.clock.now()
+        if not 0 <= now <= LAST_INSTANT:
+            raise Refused(f"`now` is {request.now}; give a time between the years 1970 and 2200.")
+        agent = self._agents.acting_for(caller, request.agent)
+        directory = self._agents.directory(agent)
+        meaning, question = self._meaning(request, directory, now)
+        schedule, zone = meaning.schedule, meaning.timezone
+        if schedule is None and meaning.plan is None:
+            raise Unclear("There is nothing to preview; give `text`, an `instruction` or a `schedule`.")
+        if schedule:
+            schedule.check(now, zone)
+        upcoming = islice(schedule.upcoming(schedule.first(now, zone), zone), request.count) if schedule else ()
+        schedule_summary = describe_schedule(schedule, zone) if schedule else None
+        view: PreviewView = {
+            "schedule": orjson.loads(dump_schedule(schedule)) if schedule else None,
+            "schedule_summary": schedule_summary,
+            "timezone": zone,
+            "next": [iso(instant, zone) for instant in upcoming],
+            "instruction": meaning.instruction or None,
+            "summary": schedule_summary or "",
+            "plan": None,
+            "devices": list(meaning.devices),
+            "writes": [],
+            "commands": [],
+            "follow_ups": [],
+            "notes": [],
+            "warnings": list(drafting.warnings(meaning)),
+            "question": question,
+        }
+        if meaning.plan:
+            self._rehearse(view, request, meaning, agent, directory)
+        return view
+
+    def _meaning(self, request: PreviewRequest, directory: AgentDirectory, now: Instant) -> tuple[Meaning, str | None]:
+        """With no device chosen yet, the timing of a sentence is still worth showing."""
+        zone = request.timezone or self._parts.timezone
+        try:
+            return drafting.interpret(request, directory, now, zone), None
+        except drafting.DoesNotFit:
+            raise
+        except Refused as problem:
+            if request.devices or request.tags or request.schedule or request.when or not request.text:
+                raise
+            schedule, named_zone = understand_timing(request.text, now, zone)
+            if schedule is None:
+                raise
+            return Meaning(schedule, named_zone or zone, True, "", None, {}), str(problem)
+
+    def _rehearse(
+        self, view: PreviewView, request: PreviewRequest, meaning: Meaning, agent: str, directory: AgentDirectory
+    ) -> None:
+        now = self._parts.clock.now()
+        task = drafting.draft(request, replace(meaning, schedule=Manual()), agent, directory, now, None).task
+        view["summary"], view["plan"] = task.summary, orjson.loads(task.plan)
+        session = rehearse(decode(task), self._parts.world, request.state)
+        for action in session.actions:
+            call = action.request
+            if action.outcome:
+                view["warnings"].append(f"{action.device}: a run now would fail, since {action.detail}.")
+            elif isinstance(call, Write):
+                view["writes"].append({"device": action.device, "property": call.property, "value": call.value})
+            else:
+                view["commands"].append(
+                    {"device": action.device, "command": call.command, "parameters": call.parameters}
+                )
+        view["follow_ups"] = [
+            {
+                "device": write["device"],
+                "property": write["property"],
+                "value": write["value"],
+                "after_seconds": seconds,
+            }
+            for _, seconds, write in session.endings
+        ]
+        view["notes"] = list(session.notes)
+        del view["warnings"][20:]

@@ -1,0 +1,88 @@
+"""What a caller may say about a task."""
+
+from functools import lru_cache
+from hashlib import sha256
+from typing import Any, Literal, Self
+
+from pydantic import AwareDatetime, ConfigDict, Field, model_validator
+
+from device_adapters.capabilities import Scalar
+from gateway.domain.schedule import Schedule
+from gateway.domain.tasks import Policies, dump_policies
+from gateway.service.fields import DeviceName, Name, PageQuery, Request, Sentence, Zone
+
+MAX_BATCH = 1000
+MAX_DEVICES_PER_TASK = 100_000
+
+_POLICY_NAMES = frozenset(Policies.model_fields)
+
+
+@lru_cache(maxsize=1024)
+def _stored_policies(values: tuple[tuple[str, Any], ...]) -> str:
+    return dump_policies(Policies(**dict(values)))
+
+
+class _TaskFields(Policies):
+    model_config = ConfigDict(**Request.model_config, frozen=True)
+
+    instruction: Sentence | None = Field(None, description="What to do, without the timing.")
+    schedule: Schedule | None = None
+    when: Sentence | None = Field(None, description="The schedule in words or as cron, in place of `schedule`.")
+    timezone: Zone | None = None
+    name: Name | None = None
+
+    @model_validator(mode="after")
+    def _one_schedule(self) -> Self:
+        if self.schedule and self.when:
+            raise ValueError("give `schedule` or `when`, not both")
+        return self
+
+    def given_policies(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in sorted(self.model_fields_set & _POLICY_NAMES)}
+
+
+def stored_policies(values: dict[str, Any]) -> str:
+    return _stored_policies(tuple(values.items()))
+
+
+class NewTask(_TaskFields):
+    text: Sentence | None = Field(None, description="One sentence with the timing in it.")
+    devices: tuple[DeviceName, ...] = Field((), max_length=MAX_DEVICES_PER_TASK, description="Ids or unique names.")
+    tags: tuple[Name, ...] = Field((), max_length=100, description="Adds the devices that have any of these now.")
+    agent: Name | None = None
+    key: Name | None = Field(None, description="Makes creation safe to repeat.")
+    enabled: bool = True
+
+    @model_validator(mode="after")
+    def _one_sentence(self) -> Self:
+        if self.text and self.instruction:
+            raise ValueError("give `text`, or `instruction` with `schedule`, not both")
+        return self
+
+    def digest(self) -> str | None:
+        return self.key and sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:32]
+
+
+class TaskBatch(Request):
+    items: list[NewTask] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+class PreviewRequest(NewTask):
+    now: AwareDatetime | None = None
+    count: int = Field(5, ge=1, le=1000, description="How many occurrences to list.")
+    state: dict[str, Scalar] = Field(default_factory=dict, description="Pretend readings by property name.")
+
+
+class TaskChange(_TaskFields):
+    """A field that is left out stays as it is."""
+
+
+class TaskQuery(PageQuery):
+    view: Literal["active", "completed", "all"] = "all"
+    status: Literal["scheduled", "paused", "completed", "cancelled"] | None = None
+    device: DeviceName | None = None
+    q: str | None = Field(None, max_length=200, description="Words in the id, name, instruction, key or device names.")
+
+
+class DeleteQuery(Request):
+    drop_follow_ups: bool = Field(False, description="Delete even though a temporary change has not been undone.")

@@ -1,0 +1,1 @@
+"""A run's isolated context, its scoped tools, and what drives them."""

@@ -1,0 +1,6 @@
+"""Alembic runs inside the caller's transaction, so a migration applies whole or not at all."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()
