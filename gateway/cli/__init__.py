@@ -1,0 +1,1 @@
+"""The `gateway` command. It starts the app, or talks to it over HTTP."""

@@ -1,0 +1,139 @@
+"""Everything that commands print. Any value is shown as inert text: no terminal escapes and no Rich markup.
+
+    say("Created ", styled(task["id"], "bold"))          # one line, never broken; `note`, `warn`, `error` go to stderr
+    table(["ID", "Name"], rows, wrap=["Name"])           # only the columns in `wrap` give way on a narrow terminal
+    fields([("Next run", moment(task["next_run_at"]))])  # labels and values; a value of None leaves its row out
+    print_json(document)                                 # for --json
+    confirm("Delete it?", yes)                           # stops the command unless agreed to, or --yes was given
+
+A cell or part is any value, or a `Text` made by `styled`, `status` or `moment`.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from gateway.domain.errors import Refused
+from gateway.domain.time import span_text
+
+# Control characters, line separators, marks that reorder text, and lone surrogates.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_COLOURS = {
+    "green": ("scheduled", "succeeded", "confirmed", "acknowledged", "unchanged", "online", "connected"),
+    "cyan": ("running", "queued", "sent"),
+    "yellow": ("paused", "skipped", "unanswered", "unknown", "warning"),
+    "red": ("failed", "rejected", "not_sent", "offline", "error"),
+    "dim": ("completed", "cancelled", "superseded"),
+}
+_STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
+
+# A pipe gets whole rows, so that grep finds them.
+_UNLIMITED = 100_000
+
+
+def console(*, stderr: bool = False) -> Console:
+    terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if terminal else _UNLIMITED)
+
+
+def inert(value: object) -> str:
+    """One line in which nothing steers the terminal."""
+    return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(value))
+
+
+def styled(value: object, style: str = "") -> Text:
+    return value if isinstance(value, Text) else Text("" if value is None else inert(value), style)
+
+
+def joined(*parts: object, separator: str = "") -> Text:
+    return Text(separator).join(styled(part) for part in parts if part is not None)
+
+
+def status(word: str) -> Text:
+    return styled(word, _STYLES.get(word, ""))
+
+
+def relative(timestamp: str) -> str:
+    seconds = (datetime.fromisoformat(timestamp) - datetime.now(UTC)).total_seconds()
+    if abs(seconds) < 1:
+        return "now"
+    return f"in {span_text(round(seconds))}" if seconds > 0 else f"{span_text(round(-seconds))} ago"
+
+
+def clock_time(timestamp: str, *, seconds: bool = False) -> str:
+    """As the gateway wrote it, which is in the task's zone. Today's date and this year go without saying."""
+    at = datetime.fromisoformat(timestamp)
+    today = datetime.now(at.tzinfo)
+    day = "" if at.date() == today.date() else f"{at:%a} {at.day} {at:%b} "
+    year = "" if at.year == today.year else f"{at.year} "
+    return f"{day}{year}{at:%H:%M:%S}" if seconds or at.second else f"{day}{year}{at:%H:%M}"
+
+
+def moment(timestamp: str | None) -> Text | None:
+    """Such as "Mon 4 Jan 09:00 (in 4 min)"."""
+    return joined(clock_time(timestamp), styled(f" ({relative(timestamp)})", "dim")) if timestamp else None
+
+
+def say(*parts: object) -> None:
+    console().print(joined(*parts), soft_wrap=True)
+
+
+def note(*parts: object) -> None:
+    console(stderr=True).print(joined(*parts), soft_wrap=True)
+
+
+def warn(text: object) -> None:
+    console(stderr=True).print(joined(styled("Warning: ", "yellow"), text))
+
+
+def error(text: object) -> None:
+    console(stderr=True).print(joined(styled("Error: ", "bold red"), text))
+
+
+def print_json(document: object, *, indent: int | None = 2) -> None:
+    text = json.dumps(document, indent=indent, ensure_ascii=False)
+    print(_ACTIVE.sub(lambda found: found[0] if found[0] == "\n" else f"\\u{ord(found[0]):04x}", text), flush=True)
+
+
+def _print_grid(grid: Table) -> None:
+    target = console()
+    with target.capture() as captured:
+        target.print(grid)
+    print("\n".join(line.rstrip(" ") for line in captured.get().splitlines()), flush=True)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, wrap: Collection[str] = ()) -> None:
+    grid = Table(box=None, pad_edge=False, header_style="bold")
+    for name in columns:
+        grid.add_column(styled(name), no_wrap=name not in wrap, overflow="fold")
+    for row in rows:
+        grid.add_row(*map(styled, row))
+    _print_grid(grid)
+
+
+def fields(rows: Iterable[tuple[str, object]]) -> None:
+    grid = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, value in rows:
+        if value is not None:
+            grid.add_row(styled(label), styled(value))
+    _print_grid(grid)
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise Refused(f"{question} There is no terminal to ask on; add --yes to go ahead.")
+    if not typer.confirm(inert(question), err=True):
+        note("Nothing was changed.")
+        raise typer.Exit(1)
