@@ -1,0 +1,1 @@
+"""Measures the real `gateway serve` process from outside. Run it with `python -m bench`."""

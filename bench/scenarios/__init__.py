@@ -1,0 +1,1 @@
+"""Each module measures one kind of work, one trial at a time."""
