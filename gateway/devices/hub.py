@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import structlog
 
@@ -77,6 +77,7 @@ class Hub:
         self.unrecognised: dict[str, Stray] = {}  # by topic, oldest first
         self.on_link: list[Callable[[bool], None]] = []
         self.watchers: list[Watcher] = []  # of every device; a Presence comes only when it changes
+        self.handlers: dict[type, Callable[[Adapter, Any], None]] = {}  # for the events that others act on
         self._device_watchers: dict[str, list[Watcher]] = {}
         self._broker_was_down = settings.broker is None  # the embedded one starts with us
         self._started_at = self._listening_since = math.inf
@@ -217,6 +218,8 @@ class Hub:
             self.publish(event.message)
         elif isinstance(event, TimeAsked):
             self.publish(event.reply(self._clock.now()))
+        elif handler := self.handlers.get(type(event)):
+            handler(adapter, event)
 
     def _handle_device(self, device: Device, event: Answered | Reported | Presence | Happened | Removed) -> None:
         if isinstance(event, Presence):

@@ -80,6 +80,7 @@ class Run(NamedTuple):
     result: str | None = None
     error: str | None = None
     waiting_for: str | None = None
+    usage: dict[str, Any] | None = None  # of a model
     actions: Sequence[ActionRecord] = ()
     transcript: Sequence[dict[str, Any]] = ()
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-import structlog
-
 from device_adapters.contract import Write
 from gateway.devices.action import Action
 from gateway.domain import ids
@@ -16,8 +14,6 @@ from gateway.sessions.job import Job
 from gateway.sessions.plan_runner import PlanRunner
 from gateway.sessions.session import Session
 from gateway.sessions.world import World
-
-log = structlog.get_logger()
 
 
 class Roster:
@@ -69,7 +65,7 @@ class Roster:
 
     def _give_way(self, session: Session) -> bool:
         """End the session's waits for offline devices, and say whether it is still at work."""
-        at_work = bool(session.working)
+        at_work = session.working > session.stalled
         for action in session.actions if session.finished_at is None else ():
             if action.outcome is None and action.attempts:
                 action.may_resend = False
@@ -98,8 +94,7 @@ class Roster:
             else:
                 PlanRunner(session).start()
         except Exception as problem:
-            log.exception("run.crashed", task_id=session.task_id)
-            session.cut_off("internal_error", f"The gateway failed while running this task ({problem!r}).", now)
+            session.crashed(problem)
 
     def _park(self, session: Session, now: Instant) -> None:
         """A follow-up waits beside its devices' queues, where a later write can make it needless."""

@@ -1,7 +1,10 @@
 """One run in memory: its actions, its transcript, and the record that they make."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, NamedTuple, Protocol
+
+import structlog
 
 from device_adapters.contract import Write
 from gateway.devices.action import Action, Rank
@@ -46,6 +49,11 @@ class Session:
     cleared = 0  # how many actions are on disk as part of a running run
     working = 0  # jobs other than actions that must end first, such as a model's turn
     polling = 0
+    stalled = 0  # of those jobs, the ones that only wait for a device
+    waiting_on: str | None = None  # what a job waits for, in words
+    usage: dict[str, Any] | None = None  # of a model
+    _jobs: Sequence[asyncio.Task[None]] = ()
+    _waiters: Sequence[tuple[Callable[[], bool], asyncio.Future[None]]] = ()
     started_at: Instant | None = None
     finished_at: Instant | None = None
     failure: Verdict | None = None  # one that no action explains
@@ -102,6 +110,7 @@ class Session:
     def withdraw_actions(self) -> None:
         if self.timer:
             self.timer.cancel()
+        self._cancel_jobs()
         for action in self.actions:
             if action.outcome is None:
                 self.world.hub.delivery.withdraw(action)
@@ -109,7 +118,8 @@ class Session:
     def cut_off(self, reason: str, error: str, now: Instant) -> None:
         """End the run at once, with each action as far as it got."""
         self.fail(reason, error)
-        self.working = self.polling = 0
+        self._cancel_jobs()
+        self.polling = 0
         delivery = self.world.hub.delivery
         for action in self.actions:
             if action.outcome is None and action.acknowledged:
@@ -119,6 +129,59 @@ class Session:
             elif action.outcome is None:
                 delivery.settle(action, Outcome.NOT_SENT, reason, "the run was cut off first")
         self.finish_if_done(now)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """Do work that takes time. The run lasts until it ends, and cancels it if the run ends first."""
+        job = asyncio.create_task(work)
+        job.add_done_callback(self._job_ended)
+        self._jobs = [*self._jobs, job]
+        self.working += 1
+
+    def _job_ended(self, job: asyncio.Task[None]) -> None:
+        problem = None if job.cancelled() else job.exception()
+        if job not in self._jobs:
+            return
+        self._jobs = [other for other in self._jobs if other is not job]
+        self.working -= 1
+        if problem:
+            self.crashed(problem)
+        else:
+            self.finish_if_done(self.world.clock.now())
+
+    def _cancel_jobs(self) -> None:
+        jobs, self._jobs, self.working = self._jobs, (), 0
+        for job in jobs:
+            job.cancel()
+
+    def crashed(self, problem: BaseException) -> None:
+        structlog.get_logger().error("run.crashed", task_id=self.task_id, run_id=self.run_id, exc_info=problem)
+        error = f"The gateway failed while running this task ({type(problem).__name__}); its log has the details."
+        self.cut_off("internal_error", error, self.world.clock.now())
+
+    async def started(self) -> None:
+        """Ask for the run to start, and wait until it is on disk as running."""
+        if self.stored != RunStatus.RUNNING:
+            self.wants_to_send()
+            await self._until(lambda: self.stored == RunStatus.RUNNING)
+
+    async def settled(self, action: Action) -> None:
+        self.stalled += 1
+        try:
+            await self._until(lambda: action.outcome is not None)
+        finally:
+            self.stalled -= 1
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        if not condition():
+            met = asyncio.get_running_loop().create_future()
+            self._waiters = [*self._waiters, (condition, met)]
+            await met
+
+    def _wake_waiters(self) -> None:
+        for condition, met in self._waiters:
+            if not met.done() and condition():
+                met.set_result(None)
+        self._waiters = [waiter for waiter in self._waiters if not waiter[1].done()]
 
     @property
     def over(self) -> bool:
@@ -173,6 +236,8 @@ class Session:
 
     def action_settled(self, action: Action) -> None:
         self._unsettled -= 1
+        if self._waiters:
+            self._wake_waiters()
         self.finish_if_done(action.settled_at)
 
     def snapshot(self, now: Instant) -> Run:
@@ -192,14 +257,16 @@ class Session:
         else:
             status = RunStatus.QUEUED if started_at is None else RunStatus.RUNNING
             plan = self.job.task.plan if started_at is None else None
-            if started_at is None or self.cleared or len(records) > 1:
+            if self.waiting_on:
+                waiting_for = self.waiting_on
+            elif started_at is None or self.cleared or len(records) > 1:
                 waiting_for = waiting_text(self.actions, self.polling, self.world.hub)
             if started_at is None and not waiting_for:
                 waiting_for = "its turn" if self.run.due_at <= now else "its time"
         number, task, _, trigger, due_at, instruction, missed, occurrence, ranked_at = self.run[:9]
         run = Run(
             number, task, status, trigger, due_at, instruction, missed, occurrence, ranked_at, plan,
-            started_at, finished_at, reason, result, error, waiting_for, records, self.transcript,
+            started_at, finished_at, reason, result, error, waiting_for, self.usage and dict(self.usage), records, self.transcript,
         )  # fmt: skip
         if self.skipped and finished_at is not None:
             return dropped(run._replace(started_at=None, error=None), finished_at, *self.skipped)
@@ -218,6 +285,8 @@ class Session:
             if action.queued:
                 delivery.advance(delivery.lanes[action.device])
         self.cleared = count
+        if self._waiters:
+            self._wake_waiters()
 
     def follow_ups(self, run: Run, now: Instant) -> Sequence[Run]:
         """To be stored with the snapshot that lets their causes leave."""

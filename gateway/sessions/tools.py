@@ -44,20 +44,20 @@ class Tools:
 
     def act(self, device_id: str, step: ActionStep, *, repeating: bool = False) -> Action:
         """Queue a command, or raise Refused. `repeating` marks a write that a recurring check makes again and again."""
-        device, action = self._prepare(device_id, step)
+        device, action = self.prepare(device_id, step)
         if repeating and action.absolute and (device.capabilities.battery or device.description.mesh):
             action.skip_if_unchanged = True
-        self._submit(device, action)
+        self.submit(device, action)
         return action
 
     def act_for_a_while(
         self, device_id: str, step: Set | Adjust, seconds: int, afterwards: Iterator[Set] | None
     ) -> None:
         """With no `afterwards`, the present value comes back. Nothing is sent unless its ending is known."""
-        device, action = self._prepare(device_id, step)
+        device, action = self.prepare(device_id, step)
         assert action.property is not None
         if afterwards is not None:
-            writes = [self._prepare(device_id, later)[1].record() for later in afterwards]
+            writes = [self.prepare(device_id, later)[1].record() for later in afterwards]
         else:
             try:
                 value = self._world.setting_to_restore(device, action.property)
@@ -68,24 +68,25 @@ class Tools:
         session.endings = session.endings or []
         assert isinstance(session.endings, list)
         session.endings += [Ending(action, seconds, write) for write in writes]
-        self._submit(device, action)
+        self.submit(device, action)
 
     def refuse(self, device_id: str, step: ActionStep, problem: Refused) -> None:
         """Record a step that could not be carried out."""
         try:
-            action = self._prepare(device_id, step)[1]
+            action = self.prepare(device_id, step)[1]
         except Refused:
             action = Action(self._session, device_id, _as_said(step))
         self._session.add(action)
         action.settle(Outcome.NOT_SENT, self._world.clock.now(), cause_of(problem), str(problem))
 
-    def _submit(self, device: Device, action: Action) -> None:
+    def submit(self, device: Device, action: Action) -> None:
         if self._session.over:
             raise Withdrawn("the run has ended")
         self._session.add(action)
         self._world.submit(device, action, self._world.clock.now())
 
-    def _prepare(self, device_id: str, step: ActionStep) -> tuple[Device, Action]:
+    def prepare(self, device_id: str, step: ActionStep) -> tuple[Device, Action]:
+        """Check a step and make its action, which goes nowhere until it is submitted."""
         session = self._session
         device = session.permit(device_id)
         capabilities = device.capabilities

@@ -18,7 +18,7 @@ _ALL = select(*(runs.c[name] for name in Run._fields))
 def where(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Run]:
     """Newest first."""
     found = connection.execute(_ALL.where(*conditions).order_by(runs.c.id.desc()).limit(limit))
-    return [Run._make((*row[:-2], orjson.loads(row[-2]), orjson.loads(row[-1]))) for row in found]
+    return [Run._make((*row[:-3], *(text and orjson.loads(text) for text in row[-3:]))) for row in found]
 
 
 def _of_agent(agent: str | None) -> list[ColumnElement[bool]]:

@@ -93,6 +93,7 @@ runs = Table(
     Column("result", Text),
     Column("error", Text),
     Column("waiting_for", Text),
+    Column("usage", Text),
     Column("actions", Text, nullable=False),
     Column("transcript", Text, nullable=False),
     # Time first, so that a burst appends to the index instead of touching all of it.

@@ -60,6 +60,7 @@ def upgrade() -> None:
         sa.Column("result", sa.Text()),
         sa.Column("error", sa.Text()),
         sa.Column("waiting_for", sa.Text()),
+        sa.Column("usage", sa.Text()),
         sa.Column("actions", sa.Text(), nullable=False),
         sa.Column("transcript", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
