@@ -74,7 +74,7 @@ def _serve(route: Route, service: Service) -> Callable[[web.Request], Awaitable[
 async def _read_body(request: web.Request) -> bytes:
     if (request.content_length or 0) > MAX_BODY_BYTES:
         raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, request.content_length or 0)
-    return (await request.read()).removeprefix(b"\xef\xbb\xbf")
+    return (await request.read()).removeprefix(b"\xef\xbb\xbf") or b"{}"
 
 
 def _plain(value: object) -> Any:

@@ -35,7 +35,7 @@ class Scheduler:
         self._hub = world.hub
         self._clock = world.clock
         self._wake = asyncio.Event()
-        self.agenda = Agenda(database, self._clock, self._wake.set)
+        self.agenda = Agenda(database, self._clock, self.wake)
         self.recorder = Recorder(database, self._hub.delivery, self._clock, self)
         self.roster = Roster(world, self.recorder)
         self._arrivals: list[tuple[Run, Task]] = []  # queued on disk and not yet in memory
@@ -61,6 +61,10 @@ class Scheduler:
         if now - self._seen[1] > STALLED_AFTER_SECONDS and self._working:
             return f"the scheduler has not looked for due work for {now - self._seen[1]:.0f} s"
         return None
+
+    def wake(self) -> None:
+        """Look at the clock now."""
+        self._wake.set()
 
     def run_queued(self, run: Run, task: Task) -> None:
         self._arrivals.append((run, task))

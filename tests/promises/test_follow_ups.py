@@ -1,0 +1,88 @@
+"""A heater is never left on."""
+
+import pytest
+
+from tests.support.rig import outcomes
+
+ON, OFF = {"power": True}, {"power": False}
+
+
+async def start(rig, text, device, **fields):
+    task = await rig.task(text, device, schedule={"kind": "manual"}, **fields)
+    await rig.do("run", task)
+    return task
+
+
+@pytest.mark.parametrize("upset", ["nothing", "crash", "pause", "cancel", "clock back"])
+async def test_the_ending_comes_whatever_happens_meanwhile(rig, upset):
+    heater = await rig.device("heater", "switch", power=False)
+    task = await start(rig, "turn it on for 2 minutes", heater)
+    assert [one["due_at"] for one in (await rig.current(task))["follow_ups"]] == ["2027-01-04T08:02:00+00:00"]
+    if upset == "crash":
+        await rig.restart(crash=True)
+    elif upset == "clock back":
+        await rig.jump_to("2020-01-01T00:00:00+00:00")
+    elif upset != "nothing":
+        await rig.do(upset, task)
+    await rig.advance(119)
+    assert upset == "clock back" or heater.received == [ON]
+    await rig.advance(1)
+    assert (heater.received, (await rig.current(task))["follow_ups"]) == ([ON, OFF], [])
+
+
+async def test_the_ending_is_on_disk_before_the_first_command_is_answered(rig):
+    heater = await rig.device("heater", "switch", power=False)
+    heater.behaviour = "silent"
+    await start(rig, "turn it on for 2 minutes", heater)
+    heater.behaviour = "obey"
+    await rig.restart(at="2027-01-05T00:00:00+00:00", crash=True)
+    assert heater.received == [ON, OFF]
+
+
+@pytest.mark.parametrize("trouble", ["offline", "silent", "refuse"])
+async def test_the_ending_stays_pending_until_it_is_proved(rig, trouble):
+    heater = await rig.device("heater", "switch", power=False)
+    task = await start(rig, "turn it on for 1 minute", heater, timeout_seconds=10)
+    heater.behaviour = trouble
+    if trouble == "offline":
+        heater.status("offline")
+    await rig.advance(145)
+    await rig.restart(crash=True)
+    pending = await rig.current(task)
+    assert pending["follow_ups"]
+    assert pending["last_error"]
+    heater.behaviour = "obey"
+    heater.status("online")
+    await rig.advance(45)
+    assert (heater.state["power"], (await rig.current(task))["follow_ups"]) == (False, [])
+
+
+async def test_back_means_the_value_before_the_first_of_two_boosts(rig):
+    hall = await rig.device(target_temperature=18)
+    first = await start(rig, "set the target temperature to 22°C for 2 minutes, then back", hall)
+    await rig.advance(60)
+    await start(rig, "set the target temperature to 24°C for 2 minutes, then back", hall)
+    await rig.advance(120)
+    assert [params["target_temperature"] for params in hall.received] == [22, 24, 18]
+    assert outcomes((await rig.runs(first))[1]) == ["superseded"]
+
+
+async def test_a_later_write_that_failed_does_not_supersede_the_ending(rig):
+    heater = await rig.device("heater", "switch", power=False)
+    await start(rig, "turn it on for 2 minutes", heater)
+    heater.status("offline")
+    await rig.advance(1)
+    await start(rig, "turn it off", heater, timeout_seconds=5)
+    await rig.advance(150)
+    heater.status("online")
+    await rig.settle()
+    assert heater.received == [ON, OFF]
+
+
+async def test_deleting_the_task_needs_the_ending_dropped_explicitly(rig):
+    heater = await rig.device("heater", "switch", power=False)
+    task = await start(rig, "turn it on for 1 minute", heater)
+    assert "drop_follow_ups" in await rig.refusal("DELETE", f"/tasks/{task['id']}", status=409)
+    await rig.call("DELETE", f"/tasks/{task['id']}?drop_follow_ups=true")
+    await rig.advance(70)
+    assert heater.received == [ON]
