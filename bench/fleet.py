@@ -3,7 +3,7 @@
 import gc
 import select
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
 
@@ -27,9 +27,10 @@ def _play(pipe: Connection, port: int) -> None:
     arrivals: list[Arrival] = []
     awaited: int | None = None
     while True:
-        ready, _, _ = select.select([broker.socket, pipe], [], [], _STALL_SECONDS)
-        if broker.socket in ready:
-            replies, now = [], time.time()
+        ready, _, _ = select.select([broker.socket.fileno(), pipe.fileno()], [], [], _STALL_SECONDS)
+        if broker.socket.fileno() in ready:
+            now = time.time()
+            replies: list[bytes] = []
             for header, body in broker.read():
                 if header & ~_DUPLICATE == _QOS_1_PUBLISH:
                     topic, payload, acknowledgement = wire.parse_command(body)
@@ -39,7 +40,7 @@ def _play(pipe: Connection, port: int) -> None:
                     response = wire.publish(topic.removesuffix(b"commands") + b"responses", answer)
                     replies += (acknowledgement, response, thermostats.report(device, command["params"]))
             broker.socket.sendall(b"".join(replies))
-        if pipe in ready and (awaited := pipe.recv()) is None:
+        if pipe.fileno() in ready and (awaited := pipe.recv()) is None:
             pipe.send(arrivals)
         if awaited is not None and (len(arrivals) >= awaited or not ready):
             awaited = None
@@ -62,10 +63,10 @@ class Fleet:
     def wait(self) -> None:
         self._child.answer()
 
-    def lateness(self, expected: Mapping[str, Expected]) -> list[float]:
+    def lateness(self, expected: Mapping[str, Expected], ignoring: Container[str] = ()) -> list[float]:
         """Seconds from due to arrival for each command, provided that each came exactly once."""
         self._child.send(None)
-        arrivals: list[Arrival] = self._child.answer()
+        arrivals = [arrival for arrival in self._child.answer() if arrival.device not in ignoring]
         exactly_once(arrivals, expected)
         return [arrival.at - expected[arrival.device].due for arrival in arrivals]
 

@@ -21,11 +21,18 @@ from bench.checks import Failed
 from bench.children import PATIENCE_SECONDS
 
 GATEWAY = (sys.executable, "-m", "gateway")
+DATA = "data"  # the gateway's folder within a trial's
 
 
 def find(program: str) -> str | None:
     folders = [str(Path(sys.executable).parent), os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"]
     return shutil.which(program, path=os.pathsep.join(folders))
+
+
+def mosquitto_program() -> str:
+    if (program := find("mosquitto")) is None:
+        raise Failed("Mosquitto is missing: apt install mosquitto, or brew install mosquitto.")
+    return program
 
 
 def wait_until(condition: Callable[[], object], what: str, every: float = 0.01) -> None:
@@ -75,13 +82,11 @@ class Broker(NamedTuple):
 @contextmanager
 def mosquitto(folder: Path) -> Iterator[Broker]:
     """Its defaults, but for a queue long enough to drop nothing."""
-    if (program := find("mosquitto")) is None:
-        raise Failed("Mosquitto is missing: apt install mosquitto, or brew install mosquitto.")
     port, config = _free_port(), folder / "mosquitto.conf"
     config.write_text(
         f"user {getpass.getuser()}\nlistener {port} {wire.HOST}\nallow_anonymous true\nmax_queued_messages 1000000\n"
     )
-    with _server([program, "-c", str(config)], port, folder / "mosquitto.log") as process:
+    with _server([mosquitto_program(), "-c", str(config)], port, folder / "mosquitto.log") as process:
         yield Broker(port, process)
 
 
@@ -98,7 +103,7 @@ def gateway(folder: Path, broker: Broker) -> Iterator[Gateway]:
     port, token = _free_port(), secrets.token_urlsafe(32)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GATEWAY_")}
     environment["GATEWAY_TOKEN"] = token
-    command = [*GATEWAY, "serve", "--data-dir", str(folder / "data"), "--listen", f"{wire.HOST}:{port}"]
+    command = [*GATEWAY, "serve", "--data-dir", str(folder / DATA), "--listen", f"{wire.HOST}:{port}"]
     command += ["--broker", f"mqtt://{wire.HOST}:{broker.port}"]
     started = time.perf_counter()
     with _server(command, port, folder / "gateway.log", environment) as process, closing(Api(port, token)) as api:

@@ -1,5 +1,6 @@
 """Runs trials one at a time. A cron burst must wait for a whole minute, so other trials fill that wait."""
 
+import math
 import sys
 import tempfile
 import time
@@ -22,7 +23,8 @@ class Scenario(NamedTuple):
     seconds: float  # roughly how long it takes; with `cron`, how long before the minute it must begin
     cron: bool = False
     baseline: bool = False
-    repeated: bool = True  # false when one trial already takes many samples
+    repeated: bool = True  # false when one trial is already a long average
+    prepare: Callable[[Options], object] | None = None  # slow work that its trials share
 
 
 @dataclass
@@ -33,6 +35,9 @@ class Results:
 
 def run_all(scenarios: Sequence[Scenario], runs: int, options: Options) -> Results:
     results = Results()
+    for scenario in scenarios:
+        if scenario.prepare:
+            scenario.prepare(options)
     pending = [scenario for turn in range(runs) for scenario in scenarios if scenario.repeated or turn == 0]
     seconds = {scenario.name: scenario.seconds for scenario in scenarios}
     allowances = dict.fromkeys(seconds, 1)
@@ -60,11 +65,12 @@ def run_all(scenarios: Sequence[Scenario], runs: int, options: Options) -> Resul
 
 
 def _next(pending: Sequence[Scenario], seconds: dict[str, float]) -> Scenario:
-    """The longest trial that ends before a cron burst must begin, or else the burst that can begin soonest."""
-    waits = {one: -(time.time() + one.seconds) % 60 for one in pending if one.cron}
+    """The longest trial that ends before the next cron burst must begin, or else that burst."""
+    now = time.time()
+    waits = {one: -(now + one.seconds) % 60 for one in pending if one.cron}
     if not waits:
         return pending[0]
-    burst = min(waits, key=lambda one: (waits[one] + one.seconds) // 60 * 1000 - one.seconds)
+    burst = min(waits, key=lambda one: (math.ceil((now + one.seconds) / 60), -one.seconds))
     fitting = [one for one in pending if not one.cron and seconds[one.name] < waits[burst]]
     return max(fitting, key=lambda one: seconds[one.name], default=burst)
 

@@ -83,7 +83,7 @@ class Trial:
                 stacks = self.options.profiles / f"{self.name}{label and '-'}{label}.folded"
                 stack.enter_context(recording(subject.pid, stacks))
             if due is not None:
-                sleep_until(due - 0.02)
+                sleep_until(due - 0.01)
             before = {name: cpu_seconds(process) for name, process in processes.items()}
             started, busy = time.perf_counter(), _machine_cpu_seconds()
             with _watching_memory(subject) as sizes:

@@ -1,6 +1,7 @@
 """Tasks to create, each with the command that its device must then get."""
 
 import random
+import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from bench import thermostats
 from bench.checks import Expected
 
 SETPOINT = {"target_temperature": 21}
+GAP_SECONDS = 0.047  # between lone tasks; not round, so that they meet every phase of the gateway's own timers
+
 _INSTRUCTION = "Set the target temperature to 21°C"
 
 
@@ -43,10 +46,23 @@ def one_for_all(count: int, due: float) -> Workload:
     return Workload([tasks[0] | {"devices": [task["devices"][0] for task in tasks]}], expected)
 
 
-def spread(count: int, first_due: float, gap: float) -> Workload:
+def spread(count: int, first_due: float) -> Workload:
     """One-shot tasks that come due one at a time."""
-    each = [plain([number], round(first_due + number * gap, 3), cron=False) for number in range(count)]
+    each = [plain([number], round(first_due + number * GAP_SECONDS, 3), cron=False) for number in range(count)]
     return Workload([one.tasks[0] for one in each], {name: due for one in each for name, due in one.expected.items()})
+
+
+def idle(count: int, devices: int) -> list[dict[str, Any]]:
+    """Daily tasks at many times of day, none of them in the next two hours."""
+    chance, now = random.Random(0), time.time()
+    return [
+        {
+            "instruction": f"Set the target temperature to {chance.randint(16, 25)}°C",
+            "devices": [thermostats.device_id(number % devices)],
+            **_schedule(now + chance.uniform(2, 22) * 3600, cron=True),
+        }
+        for number in range(count)
+    ]
 
 
 _CRON_FORMS = (

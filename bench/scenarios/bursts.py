@@ -1,10 +1,12 @@
 """Many commands due in the same second."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any
 
 from bench import checks, workloads
-from bench.api import Api
+from bench.api import BATCH, Api
 from bench.programs import wait_until
 from bench.trial import Trial
 from bench.workloads import Workload
@@ -12,9 +14,16 @@ from bench.workloads import Workload
 TASKS_A_SECOND = 4000  # a cautious guess at how fast a burst is set up
 
 
-def wait_for_outcomes(api: Api) -> None:
+def has_recorded_all(api: Api) -> bool:
     """A run is on disk as running before its command leaves, so ask this once the last command has arrived."""
-    wait_until(lambda: not api.get("/runs?status=running&limit=1")["items"], "the outcomes")
+    return not api.get("/runs?status=running&limit=1")["items"]
+
+
+def runs_of(api: Api, tasks: Sequence[str]) -> list[dict[str, Any]]:
+    """The runs of these tasks, which are newer than the large store's history."""
+    wait_until(lambda: has_recorded_all(api), "the outcomes")
+    wanted, newest = set(tasks), islice(api.items("/runs"), len(tasks) + BATCH)
+    return [run for run in newest if run["task_id"] in wanted]
 
 
 def _burst(trial: Trial, count: int, workload: Callable[[int], Workload], setup_seconds: float, *, cron: bool) -> None:
@@ -25,9 +34,9 @@ def _burst(trial: Trial, count: int, workload: Callable[[int], Workload], setup_
     with trial.span(gateway.process, due):
         trial.fleet.expect(count)
         trial.fleet.wait()
-        wait_for_outcomes(gateway.api)
+        wait_until(lambda: has_recorded_all(gateway.api), "the outcomes")
         recorded = time.time() - due
-    runs = list(gateway.api.items("/runs"))
+    runs = runs_of(gateway.api, created)
     lateness = trial.fleet.lateness(expected)
     checks.all_succeeded(runs, created)
     confirmed = sum(action["outcome"] == "confirmed" for run in runs for action in run["actions"])
