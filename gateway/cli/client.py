@@ -90,12 +90,12 @@ class Client:
         if "" in segments:
             raise Refused("An id or name is empty; give one.")
         target = f"{self.url}/api/v1" + path.format(*(quote(part, safe="", errors="replace") for part in segments))
-        if given := {name: value for name, value in query.items() if value is not None}:
-            target += "?" + urlencode(given, doseq=True, errors="replace")
+        if query := given(**query):
+            target += "?" + urlencode(query, doseq=True, errors="replace")
         headers = {"Content-Type": "application/json"} | (
             {"Authorization": f"Bearer {self.token}"} if self.token else {}
         )
-        request = http.Request(target, None if body is None else json.dumps(body).encode(), headers, method=method)
+        request = http.Request(target, _encoded(body), headers, method=method)
         try:
             with self._opener.open(request, timeout=self.timeout) as answer:
                 if answer.status >= 300:
@@ -120,6 +120,15 @@ class Client:
             )
         doubt = "" if method == "GET" else " The request may have been carried out; look before you repeat it."
         return Unavailable(f"No answer from {self.url}: {cause}.{doubt}")
+
+
+def _encoded(body: Any) -> bytes | None:
+    return body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+
+
+def given(**fields: Any) -> Document:
+    """A request's body, without the options that were left out."""
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _checked(url: str) -> str:

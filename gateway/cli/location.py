@@ -76,3 +76,14 @@ def data_dir() -> Path:
     from platformdirs import user_data_path
 
     return user_data_path("device-gateway", appauthor=False)
+
+
+def database_file(url: str | None) -> Path:
+    from gateway.store.database import sqlite_path
+
+    if os.environ.get("GATEWAY_URL") and not (url or flags or setting("data_dir") or setting("database")):
+        raise Refused(
+            "This command works on the gateway's files, not through GATEWAY_URL. "
+            "Run it on the gateway's machine, with --data-dir."
+        )
+    return sqlite_path(settings(database=url).database_url)

@@ -14,9 +14,11 @@ from gateway.domain.errors import GatewayError
 
 PANELS = ("Start", "Tasks", "History", "Devices", "Manage")
 
+_CONTEXT: dict[str, Any] = {"help_option_names": ["-h", "--help"]}
+
 
 def _typer(**options: Any) -> typer.Typer:
-    return typer.Typer(context_settings={"help_option_names": ["-h", "--help"]}, **options)
+    return typer.Typer(context_settings=_CONTEXT, **options)
 
 
 def _build(function: Any, name: str | None = None) -> Any:
@@ -29,8 +31,12 @@ def _with_location(command: Any) -> Any:
     """Give a command and its subcommands the options that say which gateway is meant."""
     taken = {flag for parameter in command.params for flag in parameter.opts}
     command.params += [option for option in _build(location.options).params if taken.isdisjoint(option.opts)]
-    for subcommand in getattr(command, "commands", {}).values():
-        _with_location(subcommand)
+    for parameter in command.get_params(typer.Context(command, **_CONTEXT)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""  # the help would say <bool>, as if a value were needed
+    if not isinstance(command, _Root):
+        for subcommand in getattr(command, "commands", {}).values():
+            _with_location(subcommand)
     return command
 
 
@@ -94,12 +100,7 @@ def _root(
 def main() -> None:
     root = _typer(cls=_Root, no_args_is_help=True, callback=_root)
     try:
-        _with_root_location(typer.main.get_command(root))(prog_name="gateway")
+        _with_location(typer.main.get_command(root))(prog_name="gateway")
     except GatewayError as problem:
         output.error(problem)
         sys.exit(1)
-
-
-def _with_root_location(root: Any) -> Any:
-    root.params += _build(location.options).params
-    return root

@@ -1,7 +1,7 @@
 """Arguments and options that several commands take, with their shell completion."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -41,10 +41,20 @@ def complete_zone(incomplete: str) -> list[str]:
     return [name for name in zone_names().values() if name.startswith(incomplete)]
 
 
+def task_id(given: str) -> str:
+    return f"timer-{given:0>3}" if given.isdecimal() else given
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, as the HTTP API gives it.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what it would do, and change nothing.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
-TaskId = Annotated[str, typer.Argument(metavar="TASK", help="A task's id.", autocompletion=complete_task)]
-TaskIds = Annotated[list[str], typer.Argument(metavar="TASK...", help="Tasks' ids.", autocompletion=complete_task)]
+_TASK: dict[str, Any] = {
+    "help": "A task's id, such as timer-001, or just its number.",
+    "parser": task_id,
+    "autocompletion": complete_task,
+}
+TaskId = Annotated[str, typer.Argument(metavar="TASK", **_TASK)]
+TaskIds = Annotated[list[str], typer.Argument(metavar="TASK...", **_TASK)]
 DeviceId = Annotated[
     str, typer.Argument(metavar="DEVICE", help="A device's id or name.", autocompletion=complete_device)
 ]

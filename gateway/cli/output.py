@@ -57,6 +57,23 @@ def joined(*parts: object, separator: str = "") -> Text:
     return Text(separator).join(styled(part) for part in parts if part is not None)
 
 
+def stacked(*parts: object) -> Text:
+    """The lines of one cell. In a pipe they stay on one."""
+    return joined(*parts, separator="\n" if sys.stdout.isatty() else " · ")
+
+
+def labelled(label: str, values: Iterable[object]) -> list[tuple[str, object]]:
+    """Rows for `fields` that share one label."""
+    return [("" if index else label, value) for index, value in enumerate(values)]
+
+
+def value_text(value: object, *, quote: bool = False) -> str:
+    """A device's value as people write it. With `quote`, text that has spaces is set off."""
+    if isinstance(value, str) and not (quote and " " in value):
+        return value
+    return f"{value:.10g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+
+
 def status(word: str) -> Text:
     return styled(word, _STYLES.get(word, ""))
 
@@ -74,7 +91,10 @@ def clock_time(timestamp: str, *, seconds: bool = False) -> str:
     today = datetime.now(at.tzinfo)
     day = "" if at.date() == today.date() else f"{at:%a} {at.day} {at:%b} "
     year = "" if at.year == today.year else f"{at.year} "
-    return f"{day}{year}{at:%H:%M:%S}" if seconds or at.second else f"{day}{year}{at:%H:%M}"
+    clock = f"{at:%H:%M:%S}" if seconds or (at.second and not day) else f"{at:%H:%M}"
+    # A time that this terminal's own clock would not show says where it is.
+    offset = "" if at.utcoffset() == at.astimezone().utcoffset() else f" {at.tzname()}".replace(":00", "")
+    return f"{day}{year}{clock}{offset}"
 
 
 def moment(timestamp: str | None) -> Text | None:
@@ -103,6 +123,19 @@ def print_json(document: object, *, indent: int | None = 2) -> None:
     print(_ACTIVE.sub(lambda found: found[0] if found[0] == "\n" else f"\\u{ord(found[0]):04x}", text), flush=True)
 
 
+def print_one_or_all(documents: Sequence[object]) -> None:
+    print_json(documents[0] if len(documents) == 1 else {"items": documents})
+
+
+def done(verb: str, subject: str, as_json: bool) -> None:
+    """For a change that leaves nothing to show."""
+    print_json({verb.lower(): [subject]}) if as_json else say(f"{verb} ", styled(subject, "bold"), ".")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def _print_grid(grid: Table) -> None:
     target = console()
     with target.capture() as captured:
@@ -126,7 +159,8 @@ def fields(rows: Iterable[tuple[str, object]]) -> None:
     for label, value in rows:
         if value is not None:
             grid.add_row(styled(label), styled(value))
-    _print_grid(grid)
+    if grid.rows:
+        _print_grid(grid)
 
 
 def confirm(question: str, yes: bool) -> None:

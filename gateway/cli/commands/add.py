@@ -1,0 +1,74 @@
+from typing import Annotated
+
+import typer
+
+from gateway.cli import output, policies
+from gateway.cli.client import Client, Document, connect, given
+from gateway.cli.options import AgentId, Devices, DryRun, Json, Tags, Timezone
+from gateway.cli.task_display import print_preview, print_task
+from gateway.domain.errors import Unclear
+
+PANEL = "Tasks"
+
+
+def command(
+    sentence: Annotated[str, typer.Argument(metavar="SENTENCE", help="When and what, or only when: words or cron.")],
+    instruction: Annotated[
+        str | None, typer.Argument(metavar="INSTRUCTION", help="What to do, if SENTENCE is only the timing.")
+    ] = None,
+    device: Devices = None,
+    tag: Tags = None,
+    timezone: Timezone = None,
+    agent: AgentId = None,
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="What to call it in lists.")] = None,
+    key: Annotated[
+        str | None, typer.Option("--key", metavar="KEY", help="Makes this safe to repeat: one key, one task.")
+    ] = None,
+    paused: Annotated[bool, typer.Option("--paused", help="Save it without starting its schedule.")] = False,
+    dry_run: DryRun = False,
+    timeout: policies.Timeout = None,
+    max_late: policies.MaxLate = None,
+    overlap: policies.Overlap = None,
+    confirmed: policies.RequireConfirmed = None,
+    allow_failures: policies.FailureShare = None,
+    as_json: Json = False,
+) -> None:
+    """Create a task from a sentence.
+
+    gateway add "Every morning at 9 AM, switch to eco mode" --device lobby
+
+    gateway add "0 9 * * 1-5" "Set 21°C" --tag offices
+    """
+    words = {"text": sentence} if instruction is None else {"when": sentence, "instruction": instruction}
+    request = given(
+        **words,
+        devices=device,
+        tags=tag,
+        timezone=timezone,
+        agent=agent,
+        name=name,
+        key=key,
+        enabled=False if paused else None,
+        **policies.policy_fields(timeout, max_late, overlap, confirmed, allow_failures),
+    )
+    (_preview if dry_run else _create)(connect(), request, as_json)
+
+
+def _preview(api: Client, request: Document, as_json: bool) -> None:
+    previews = [api.post("/preview", request)]
+    if as_json:
+        output.print_one_or_all(previews)
+    for preview in () if as_json else previews:
+        output.say("Dry run; nothing was saved or sent.")
+        print_preview(preview)
+    for preview in previews:
+        if preview["question"]:
+            raise Unclear(preview["question"])
+
+
+def _create(api: Client, request: Document, as_json: bool) -> None:
+    tasks = [api.post("/tasks", request)]
+    if as_json:
+        output.print_one_or_all(tasks)
+    for task in () if as_json else tasks:
+        print_task(task, "Saved")
