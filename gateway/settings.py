@@ -1,12 +1,22 @@
 """Configuration. Flags beat GATEWAY_* variables, which beat the TOML file."""
 
+import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from gateway.domain.errors import Refused, quoted, suggestion
@@ -21,6 +31,66 @@ def host_and_port(address: str) -> tuple[str, int]:
     except ValueError:
         pass
     raise ValueError(f"{quoted(address)} is not HOST:PORT; write, for example, 127.0.0.1:8780")
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or "@" in parts.netloc:
+        raise ValueError("write it like http://127.0.0.1:11434/v1, with no login in it")
+    return url
+
+
+def _credential(secret: SecretStr) -> SecretStr:
+    value = secret.get_secret_value().strip()
+    if not (value and value.isascii() and value.isprintable()):
+        raise ValueError("it is empty or holds a character that no key has; copy it again, or leave it out")
+    return SecretStr(value)
+
+
+def _entry_name(name: str) -> str:
+    # Lower case, since that is how a GATEWAY_* variable spells it.
+    if not re.fullmatch(r"(?=.{1,32}$)[a-z0-9]+([_-][a-z0-9]+)*", name):
+        raise ValueError("name it with up to 32 lower-case letters and digits, joined by single `_` or `-`")
+    return name
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+Credential = Annotated[SecretStr, AfterValidator(_credential)]
+EntryName = Annotated[str, AfterValidator(_entry_name)]
+
+
+class ModelSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    provider: Literal["openai", "anthropic", "gemini"] = "openai"
+    model: str = Field(min_length=1)
+    base_url: WebAddress | None = Field(None, repr=False)
+    api_key: Credential | None = None
+    timeout_seconds: float = Field(100, ge=1, le=3600)
+    max_output_tokens: int = Field(4096, ge=16, le=1_000_000)
+    temperature: float | None = Field(None, ge=0, le=2)
+
+    @model_validator(mode="after")
+    def _address_or_key(self) -> Self:
+        if not (self.base_url or self.api_key):
+            raise ValueError("give base_url for a server of your own, or api_key for the provider's service")
+        return self
+
+
+class McpServerSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    command: tuple[str, ...] = Field((), repr=False)
+    env: dict[str, SecretStr] = Field(default_factory=dict)
+    url: WebAddress | None = Field(None, repr=False)
+    token: Credential | None = None
+    timeout_seconds: float = Field(60, ge=1, le=3600)
+
+    @model_validator(mode="after")
+    def _one_way_in(self) -> Self:
+        if bool(self.command) == bool(self.url) or (self.env and self.url) or (self.token and self.command):
+            raise ValueError("give either command (with env) or url (with token)")
+        return self
 
 
 class Settings(BaseSettings):
@@ -59,6 +129,12 @@ class Settings(BaseSettings):
     max_devices: int = Field(100_000, ge=1)
     history_runs: int = Field(1_000_000, ge=100)
     history_runs_per_task: int = Field(1000, ge=1)
+
+    models: dict[EntryName, ModelSettings] = Field(default_factory=dict)
+    mcp_servers: dict[EntryName, McpServerSettings] = Field(default_factory=dict)
+    max_model_runs: int = Field(4, ge=1, le=256)
+    model_schedules_per_conversation: int = Field(32, ge=1)
+    model_min_interval_seconds: int = Field(300, ge=60)
 
     adapters: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
@@ -105,8 +181,8 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
 
 def _complaint(error: Any) -> str:
     name = ".".join(map(str, error["loc"]))
-    secret = any(word in name for word in ("password", "token", "key", "broker", "database"))
-    shown = "" if secret or isinstance(error["input"], dict) else f" {quoted(error['input'])}"
+    secret = any(word in name for word in ("password", "token", "key", "broker", "database", "models.", "mcp_"))
+    shown = "" if secret or isinstance(error["input"], dict | list) else f" {quoted(error['input'])}"
     return f"The setting {name}{shown} is not valid: {error['msg'].removeprefix('Value error, ')}."
 
 

@@ -4,19 +4,32 @@
 becomes each device's own value in `gateway.domain.values`. `devices` of None means every device in the task's scope.
 """
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from device_adapters.capabilities import Scalar
 
+CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    if found := CONTROL_CHARACTER.search(text):
+        raise ValueError(f"it holds the control character {found[0]!r}; remove it")
+    if not text.strip():
+        raise ValueError("it is blank; write something, or leave it out")
+    return text
+
+
 Devices = tuple[str, ...] | None
+Words = Annotated[str, Field(min_length=1, max_length=8000), AfterValidator(printable)]
 
 
 class _Node(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Compare(_Node):
@@ -28,6 +41,7 @@ class Compare(_Node):
     operator: Literal["<", "<=", ">", ">=", "==", "!="]
     value: Scalar
     unit: str | None = None
+    average_over_seconds: int | None = Field(None, ge=300, le=86_400)  # in place of the latest reading
 
 
 class Combine(_Node):
@@ -83,14 +97,14 @@ class Remind(_Node):
 
     step: Literal["remind"] = "remind"
     devices: Devices = None
-    text: str = Field(min_length=1)
+    text: Words
 
 
 class Notify(_Node):
     """Tell the user, in the run's result and the source conversation. No device is commanded."""
 
     step: Literal["notify"] = "notify"
-    text: str = Field(min_length=1)
+    text: Words
 
 
 class Read(_Node):
@@ -121,7 +135,7 @@ class AskAgent(_Node):
     """Leave the decision to a model, afresh in each run."""
 
     step: Literal["ask_agent"] = "ask_agent"
-    prompt: str = Field(min_length=1)
+    prompt: Words
 
 
 DeviceStep = Set | Adjust | Toggle | Invoke | Remind | Read
@@ -148,6 +162,20 @@ def comparisons(condition: Condition) -> Iterator[Compare]:
     else:
         for inner in (condition.condition,) if isinstance(condition, Not) else condition.conditions:
             yield from comparisons(inner)
+
+
+def named_devices(plan: Plan) -> list[str]:
+    named: list[str] = []
+    for step in walk(plan.steps):
+        if isinstance(step, DeviceStep):
+            named += step.devices or ()
+        elif isinstance(step, If):
+            named += [test.device for test in comparisons(step.condition) if test.device]
+    return list(dict.fromkeys(named))
+
+
+def asks_agent(plan: Plan) -> bool:
+    return any(isinstance(step, AskAgent) for step in walk(plan.steps))
 
 
 def dump_plan(plan: Plan) -> str:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from device_adapters.capabilities import Capabilities
 from gateway.domain.directory import KnownDevice
+from gateway.domain.plan import Words
 
 DEFAULT_AGENT = "default"
 
@@ -19,8 +20,16 @@ class Agent(BaseModel):
     devices: frozenset[str] | None = Field(None, description="Device ids. With neither these nor tags: every device.")
     tags: frozenset[str] | None = Field(None, description="Devices with any of these tags, besides `devices`.")
     capabilities: frozenset[str] | None = Field(None, description="Property and command names; by default all.")
-    tools: tuple[str, ...] = ()
+    tools: tuple[str, ...] = Field((), max_length=64, description="Tools of configured MCP servers, as `server/tool`.")
     peers: tuple[str, ...] = ()
+    model: str | None = Field(None, description="The name of a model in the gateway's configuration.")
+    prompt: Words | None = Field(None, description="Standing instructions for the model.")
+    needs_approval: frozenset[str] = Field(
+        frozenset(), description="Commands, properties, roles and tools whose use waits for approval."
+    )
+    max_steps: int = Field(20, ge=1, le=60, description="Tool calls in one run.")
+    max_tokens_per_run: int = Field(50_000, ge=1, le=10**9)
+    max_tokens_per_day: int = Field(500_000, ge=0, le=10**12)
 
     def may_use(self, device: KnownDevice) -> bool:
         if self.devices is None and self.tags is None:
@@ -36,6 +45,8 @@ class Scope(NamedTuple):
     capabilities: dict[str, Sequence[str]]  # property and command names, by device id
     tools: Sequence[str] = ()
     peers: Sequence[str] = ()
+    tags: Sequence[str] = ()  # that chose the devices; they grant nothing
+    zone: str | None = None  # set when only the tags' devices in this zone were taken
 
 
 def capture_scope(agent: Agent, devices: Sequence[KnownDevice]) -> Scope:
@@ -53,13 +64,14 @@ def dump_scope(scope: Scope) -> str:
     """Like devices share one list of capabilities, which keeps a fleet's scope small."""
     lists: dict[tuple[str, ...], int] = {}
     devices = {device: lists.setdefault(tuple(names), len(lists)) for device, names in scope.capabilities.items()}
-    return orjson.dumps([devices, list(lists), scope.tools, scope.peers]).decode()
+    return orjson.dumps([devices, list(lists), scope.tools, scope.peers, scope.tags, scope.zone]).decode()
 
 
 def load_scope(stored: str) -> Scope:
-    devices, lists, tools, peers = orjson.loads(stored)
+    devices, lists, tools, peers, tags, zone = orjson.loads(stored)
     shared = [_shared(tuple(names)) for names in lists]
-    return Scope({device: shared[index] for device, index in devices.items()}, tuple(tools), tuple(peers))
+    granted = {device: shared[index] for device, index in devices.items()}
+    return Scope(granted, tuple(tools), tuple(peers), tuple(tags), zone)
 
 
 @lru_cache(maxsize=1024)

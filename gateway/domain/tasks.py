@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from gateway.domain import ids
 from gateway.domain.errors import Conflict, Refused
+from gateway.domain.plan import Words
 from gateway.domain.schedule import Manual, Once, Recurring, Schedule, dump_schedule, load_schedule
-from gateway.domain.time import Instant, to_instant
+from gateway.domain.time import Instant, to_datetime, to_instant
 
 GUARDED_MAX_LATE_SECONDS = 300
 
@@ -38,6 +39,9 @@ class Policies(BaseModel):
     overlap: Literal["skip", "parallel"] = "skip"
     require_confirmed: bool = Field(False, description="An acknowledgement is not enough for success.")
     allowed_failure_share: float = Field(0, ge=0, lt=1, description="The share of devices that may fail.")
+    managed: bool = Field(False, description="Every command waits for approval.")
+    model: str | None = Field(None, max_length=32, description="A configured model, in place of the agent's.")
+    prompt: Words | None = Field(None, description="Standing instructions for the model, in place of the agent's.")
 
 
 def dump_policies(policies: Policies) -> str:
@@ -88,6 +92,17 @@ def arm(schedule: Schedule, timezone: str, now: Instant, *, paused: bool) -> Cha
         "armed_at": now,
         "next_run_at": None if paused else schedule.first(now, timezone),
         "runs_left": schedule.count if isinstance(schedule, Recurring) else 1 if isinstance(schedule, Once) else None,
+    }
+
+
+def arm_at_once(timezone: str, now: Instant, *, paused: bool) -> Changes:
+    """A one-shot that is already due, which `arm` would refuse."""
+    return {
+        "schedule": dump_schedule(Once(at=to_datetime(now))),
+        "timezone": timezone,
+        "armed_at": now,
+        "next_run_at": None if paused else now,
+        "runs_left": 1,
     }
 
 

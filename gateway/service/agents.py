@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gateway.devices.device import Device
-from gateway.domain.errors import Conflict, Forbidden, NotFound, Refused, quoted, suggestion
+from gateway.domain.errors import Conflict, Forbidden, NotFound, Refused, listed, quoted, suggestion
 from gateway.domain.scope import DEFAULT_AGENT, Agent
 from gateway.service.access import Access, Caller
 from gateway.service.fields import Page, PageQuery, page_by_id
 from gateway.service.parts import Parts
+from gateway.settings import Settings
 from gateway.store import documents
 
 _DOCUMENT = "agent"
@@ -18,11 +19,29 @@ class AgentView(Agent):
     id: str
 
 
+def _require_configured(settings: Settings, model: str) -> None:
+    if model not in settings.models:
+        known = f"choose {listed(settings.models)}, or add" if settings.models else "add"
+        raise Refused(f"No model is called {quoted(model)}; {known} a [models.NAME] table to the configuration.")
+
+
+def _require_tool(settings: Settings, tool: str) -> None:
+    server, _, name = tool.partition("/")
+    if not re.fullmatch(r"[A-Za-z0-9_./-]{1,128}", name):
+        raise Refused(f"{quoted(tool)} does not name one tool; write `server/tool`, such as weather/forecast.")
+    if server not in settings.mcp_servers:
+        raise Refused(
+            f"No MCP server is called {quoted(server)}; add an [mcp_servers.NAME] table to the configuration."
+            + suggestion(server, settings.mcp_servers)
+        )
+
+
 class AgentDirectory:
     """The devices as one agent sees them. No other is found, listed or hinted at."""
 
     def __init__(self, parts: Parts, agent: Agent) -> None:
         self._registry = parts.hub.registry
+        self._settings = parts.settings
         self.agent = agent
         self._limited = agent.devices is not None or agent.tags is not None
 
@@ -48,6 +67,16 @@ class AgentDirectory:
 
     def find(self, name: str) -> Device:
         return self._registry.find(name, self if self._limited else None)
+
+    def model(self, override: str | None) -> str:
+        """The configured model that a task would use. An agent without one gains none through its tasks."""
+        if self.agent.model is None:
+            raise Refused(
+                "This needs a language model, and the agent has none; add a [models.NAME] table to the configuration "
+                "and give the agent that `model`, or say exactly what to do instead."
+            )
+        _require_configured(self._settings, override or self.agent.model)
+        return override or self.agent.model
 
     def _allowed(self, devices: Sequence[Device]) -> Sequence[Device]:
         return list(filter(self.agent.may_use, devices)) if self._limited else devices
@@ -93,6 +122,10 @@ class Agents:
             raise Refused(f"{quoted(name)} cannot name an agent; use up to 64 letters, digits, `_`, `.` and `-`.")
         if name == DEFAULT_AGENT and (agent.devices, agent.tags, agent.capabilities) != (None, None, None):
             raise Conflict("The agent `default` may always use every device; create another agent to set limits.")
+        if agent.model is not None:
+            _require_configured(self._parts.settings, agent.model)
+        for tool in agent.tools:
+            _require_tool(self._parts.settings, tool)
         if agent.devices:
             agent = agent.model_copy(update={"devices": frozenset(map(self._device_id, agent.devices))})
         await self._parts.database.write(documents.save, _DOCUMENT, {name: agent.model_dump_json()})

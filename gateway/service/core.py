@@ -2,6 +2,7 @@
 
 from gateway.service.access import Access
 from gateway.service.agents import Agents
+from gateway.service.approvals import Approvals
 from gateway.service.creation import Creation
 from gateway.service.devices import Devices
 from gateway.service.history import History
@@ -23,6 +24,7 @@ class Core:
         self.previews = Previews(parts, self.agents)
         self.tasks = Tasks(parts, self.agents)
         self.history = History(parts)
+        self.approvals = Approvals(parts)
         self.status = Status(parts)
         parts.scheduler.recorder.listeners.append(Reporting(parts).recorded)
 

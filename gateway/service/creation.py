@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import structlog
 
 from gateway.domain import ids
-from gateway.domain.errors import Conflict, Forbidden, Refused
+from gateway.domain.errors import Conflict, Forbidden, NotUnderstood, Refused
 from gateway.domain.run_log import Line
 from gateway.domain.tasks import Task
 from gateway.service import drafting
@@ -24,6 +24,8 @@ _SLICE_SECONDS = 0.005
 
 log = structlog.get_logger()
 
+TaskListener = Callable[[Sequence[Task]], None]  # told once a change is on disk
+
 
 class Created(NamedTuple):
     task: TaskView
@@ -38,18 +40,25 @@ class Creation:
     def __init__(self, parts: Parts, agents: Agents) -> None:
         self._parts = parts
         self._agents = agents
+        self.listeners: list[TaskListener] = []
         self._waiting: list[tuple[Sequence[Draft], asyncio.Future[list[Saved]]]] = []
         self._writer: asyncio.Task[None] | None = None
 
     async def create(
-        self, caller: Caller, requests: Sequence[NewTask], conversation_id: str | None = None, *, batch: bool = False
+        self,
+        caller: Caller,
+        requests: Sequence[NewTask],
+        conversation_id: str | None = None,
+        *,
+        batch: bool = False,
+        at_once: bool = False,
     ) -> list[Created]:
-        """All or none."""
+        """All or none. With `at_once`, a request without timing is due now."""
         drafts, warnings = [], []
         pause_at = time.perf_counter() + _SLICE_SECONDS
         for index, request in enumerate(requests):
             try:
-                draft, notes = await self._draft(caller, request, conversation_id)
+                draft, notes = await self._draft(caller, request, conversation_id, at_once)
             except (Refused, Conflict, Forbidden) as problem:
                 if batch:
                     raise type(problem)(f"items[{index}]: {problem} Nothing was stored.") from None
@@ -67,21 +76,25 @@ class Creation:
             for (task, is_new), notes in zip(saved, warnings, strict=True)
         ]
 
-    async def _draft(self, caller: Caller, request: NewTask, conversation_id: str | None) -> tuple[Draft, list[str]]:
+    async def _draft(
+        self, caller: Caller, request: NewTask, conversation_id: str | None, at_once: bool
+    ) -> tuple[Draft, list[str]]:
         agent, now = self._agents.acting_for(caller, request.agent), self._parts.clock.now()
         try:
             directory = self._agents.directory(agent)
             meaning = drafting.interpret(request, directory, now, self._parts.timezone)
-            draft = drafting.draft(request, meaning, agent, directory, now, conversation_id)
+            draft = drafting.draft(request, meaning, agent, directory, now, conversation_id, at_once=at_once)
             assert meaning.plan is not None
             drafting.require_audience(meaning.plan, meaning.devices, conversation_id)
-        except Refused:
+        except Refused as problem:
             # A repeated request is answered as before, even if its time has passed since.
             existing = (
                 (await self._parts.database.read(tasks.by_keys, [request.key])).get(request.key)
                 if request.key
                 else None
             )
+            if existing is None and isinstance(problem, NotUnderstood):
+                raise drafting.with_way_out(problem, self._agents.directory(agent)) from None
             if existing is None:
                 raise
             return Draft(tasks.same_request(existing, request.digest(), agent), (), ""), []
@@ -117,3 +130,5 @@ class Creation:
             agenda.changed(soon)
         for task in new:
             log.info("task.created", at=task.created_at, task_id=ids.task_id(task.id))
+        for listener in self.listeners if new else ():
+            listener(new)

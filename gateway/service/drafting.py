@@ -7,15 +7,16 @@ from device_adapters.capabilities import Role
 from gateway.devices.device import Device
 from gateway.domain import values
 from gateway.domain.checks import capability_used, check_plan, modes_first, opens_guarded, uses
-from gateway.domain.errors import NotFound, Refused, Unclear, listed, quoted, suggestion
-from gateway.domain.plan import AskAgent, Plan, Remind, Set, dump_plan, walk
+from gateway.domain.errors import NotFound, NotUnderstood, Refused, Unclear, listed, quoted, suggestion
+from gateway.domain.plan import AskAgent, Plan, Remind, Set, asks_agent, dump_plan, named_devices, walk
 from gateway.domain.schedule import Interval, Manual, Schedule
 from gateway.domain.scope import Scope, capture_scope, dump_scope
-from gateway.domain.tasks import GUARDED_MAX_LATE_SECONDS, Task, TaskStatus, arm
+from gateway.domain.tasks import GUARDED_MAX_LATE_SECONDS, Task, TaskStatus, arm, arm_at_once
 from gateway.domain.time import Instant
 from gateway.language.readback import describe_plan
 from gateway.language.sentences import understand
-from gateway.language.understanding import Context
+from gateway.language.understanding import Context, Understanding
+from gateway.service import local_time
 from gateway.service.agents import AgentDirectory
 from gateway.service.task_requests import NewTask, stored_policies
 from gateway.store.tasks import Draft
@@ -38,6 +39,9 @@ class Meaning:
     instruction: str
     plan: Plan | None
     devices: Mapping[str, Device]
+    local: bool = False  # the time is each device's own
+    local_zone: str | None = None
+    tags: Sequence[str] = ()  # that chose the devices
 
 
 def select(directory: AgentDirectory, names: Sequence[str], tags: Sequence[str]) -> dict[str, Device]:
@@ -53,19 +57,35 @@ def select(directory: AgentDirectory, names: Sequence[str], tags: Sequence[str])
     return {device.id: device for device in chosen}
 
 
-def timing(when: str, now: Instant, timezone: str, directory: AgentDirectory) -> tuple[Schedule, str | None]:
+def timing(when: str, now: Instant, timezone: str, directory: AgentDirectory) -> Understanding:
     understood = understand(when, Context(now, timezone, (), directory))
     if understood.schedule is None or understood.plan is not None:
         raise Unclear(f"{quoted(when)} is not just a time; write something like 'every day at 9 AM' or '0 9 * * *'.")
-    return understood.schedule, understood.timezone
+    return understood
 
 
 def interpret(request: NewTask, directory: AgentDirectory, now: Instant, default_zone: str) -> Meaning:
+    meaning = _interpret(request, directory, now, default_zone)
+    if request.local_zone:
+        plan, devices = local_time.in_zone(request.local_zone, meaning.plan, meaning.devices)
+        return replace(meaning, plan=plan, devices=devices, local_zone=request.local_zone)
+    if meaning.local:
+        zone = local_time.only_zone(meaning.plan, meaning.devices)
+        return interpret(request.model_copy(update={"local_zone": zone}), directory, now, default_zone)
+    return meaning
+
+
+def _interpret(request: NewTask, directory: AgentDirectory, now: Instant, default_zone: str) -> Meaning:
     devices = select(directory, request.devices, request.tags)
-    schedule, zone = request.schedule, request.timezone
+    schedule, zone, local = request.schedule, request.local_zone or request.timezone, False
     if request.when:
-        schedule, named_zone = timing(request.when, now, zone or default_zone, directory)
-        zone = named_zone or zone
+        when = timing(request.when, now, zone or default_zone, directory)
+        schedule, zone, local = when.schedule, when.timezone or zone, getattr(when, "local_time", False)
+    if plan := request.given_plan():
+        devices = devices or select(directory, named_devices(plan), ())
+        plan = fit(plan, devices)
+        label = request.ask or request.instruction or describe_plan(plan, devices)
+        return Meaning(schedule, zone or default_zone, zone is not None, label, plan, devices, local, tags=request.tags)
     if not (sentence := request.text or request.instruction):
         return Meaning(schedule, zone or default_zone, zone is not None, "", None, devices)
     understood = understand(sentence, Context(now, zone or default_zone, list(devices.values()), directory))
@@ -77,10 +97,26 @@ def interpret(request: NewTask, directory: AgentDirectory, now: Instant, default
     if not devices:
         devices = {device.id: found for device in understood.devices if (found := directory.get(device.id))}
     instruction = understood.instruction if understood.schedule else sentence
-    meaning = Meaning(
-        understood.schedule or schedule, zone or default_zone, zone is not None, instruction, understood.plan, devices
+    return Meaning(
+        understood.schedule or schedule,
+        zone or default_zone,
+        zone is not None,
+        instruction,
+        understood.plan and fit(understood.plan, devices),
+        devices,
+        local or getattr(understood, "local_time", False),
+        tags=request.tags or getattr(understood, "tags", ()),
     )
-    return meaning if understood.plan is None else replace(meaning, plan=fit(understood.plan, devices))
+
+
+def with_way_out(problem: NotUnderstood, directory: AgentDirectory) -> NotUnderstood:
+    """A sentence outside the grammar is never saved unseen, so say how to have it compiled."""
+    if directory.agent.model is None:
+        return problem
+    return NotUnderstood(
+        f"{problem} To have the agent's model compile it, preview it and save the plan that it shows; "
+        "for a judgement in each run, give it as `ask`."
+    )
 
 
 def fit(plan: Plan, devices: Mapping[str, Device]) -> Plan:
@@ -90,13 +126,16 @@ def fit(plan: Plan, devices: Mapping[str, Device]) -> Plan:
         if not devices:
             raise
         raise DoesNotFit(str(problem)) from None
-    if any(isinstance(step, AskAgent) for step in walk(plan.steps)):
-        raise Refused(
-            "This instruction needs a language model, and the agent has none; say exactly what to do instead."
-        )
+    if any(isinstance(step, AskAgent) for step in [*walk(plan.steps)][:-1]):
+        raise Refused("A plan asks the agent once, as its last step; move the other steps before it or into it.")
     if any(device.description.mesh for device in devices.values()):
         return Plan(steps=modes_first(plan.steps))
     return plan
+
+
+def require_model(plan: Plan, override: str | None, directory: AgentDirectory) -> None:
+    if override is not None or asks_agent(plan):
+        directory.model(override)
 
 
 def require_within(plan: Plan, devices: Mapping[str, Device], scope: Scope, way_out: str) -> None:
@@ -130,17 +169,32 @@ def with_safe_lateness(policies: dict[str, object], plan: Plan, devices: Mapping
 
 
 def draft(
-    request: NewTask, meaning: Meaning, agent: str, directory: AgentDirectory, now: Instant, conversation_id: str | None
+    request: NewTask,
+    meaning: Meaning,
+    agent: str,
+    directory: AgentDirectory,
+    now: Instant,
+    conversation_id: str | None,
+    *,
+    at_once: bool = False,
 ) -> Draft:
+    """With `at_once`, a request without timing is due now."""
     plan, devices = meaning.plan, meaning.devices
     if plan is None:
         raise Unclear("What should happen? Give `text` such as 'Every day at 9 AM, set 21°C', or an `instruction`.")
-    if meaning.schedule is None:
+    require_model(plan, request.model, directory)
+    if meaning.schedule:
+        armed = arm(meaning.schedule, meaning.timezone, now, paused=not request.enabled)
+    elif at_once:
+        armed = arm_at_once(meaning.timezone, now, paused=not request.enabled)
+    else:
         raise Unclear(
             f"When should {quoted(meaning.instruction)} happen? Add a time such as 'in 10 minutes' or "
             "'every day at 9 AM', or give a schedule."
         )
     scope = capture_scope(directory.agent, list(devices.values()))
+    if meaning.tags or meaning.local_zone:
+        scope = scope._replace(tags=meaning.tags, zone=meaning.local_zone)
     if directory.agent.capabilities is not None:
         require_within(plan, devices, scope, f"agent {quoted(agent)} may not use it, so choose another agent")
     task = Task(
@@ -157,7 +211,7 @@ def draft(
         key=request.key,
         key_digest=request.digest(),
         conversation_id=conversation_id,
-        **arm(meaning.schedule, meaning.timezone, now, paused=not request.enabled),
+        **armed,
     )
     return Draft(task, list(devices), device_words(devices))
 

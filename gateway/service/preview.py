@@ -63,7 +63,7 @@ class Previews:
         self._parts = parts
         self._agents = agents
 
-    def preview(self, caller: Caller, request: PreviewRequest) -> PreviewView:
+    async def preview(self, caller: Caller, request: PreviewRequest) -> PreviewView:
         now = to_instant(request.now) if request.now else self._parts.clock.now()
         if not 0 <= now <= LAST_INSTANT:
             raise Refused(f"`now` is {request.now}; give a time between the years 1970 and 2200.")

@@ -35,6 +35,8 @@ class ScopeView(TypedDict):
     capabilities: list[str]  # of any of the devices
     tools: list[str]
     peers: list[str]
+    tags: list[str]  # that chose the devices
+    zone: str | None  # set when only the devices in this zone were taken
 
 
 class FollowUpView(TypedDict):
@@ -62,6 +64,9 @@ class TaskView(TypedDict):
     overlap: str
     require_confirmed: bool
     allowed_failure_share: float
+    managed: bool
+    model: str | None
+    prompt: str | None
     created_at: Timestamp
     last_run_at: Timestamp | None
     next_run_at: Timestamp | None
@@ -103,6 +108,8 @@ def _scope_view(stored: str) -> ScopeView:
         "capabilities": [*names],
         "tools": [*scope.tools],
         "peers": [*scope.peers],
+        "tags": [*scope.tags],
+        "zone": scope.zone,
     }
 
 
@@ -127,6 +134,9 @@ def task_view(task: Task, activity: Activity = ()) -> TaskView:
         "overlap": policies.overlap,
         "require_confirmed": policies.require_confirmed,
         "allowed_failure_share": policies.allowed_failure_share,
+        "managed": policies.managed,
+        "model": policies.model,
+        "prompt": policies.prompt,
         "created_at": timestamp(task.created_at, zone) or "",
         "last_run_at": timestamp(task.last_run_at, zone),
         "next_run_at": timestamp(task.next_run_at, zone),

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from gateway.devices.device import Device
 from gateway.domain import ids
 from gateway.domain import tasks as rules
-from gateway.domain.errors import Conflict, NotFound, Refused, Unclear, listed, quoted
+from gateway.domain.errors import Conflict, NotFound, NotUnderstood, Refused, Unclear, listed, quoted
 from gateway.domain.plan import dump_plan, load_plan
 from gateway.domain.runs import Run, RunStatus, Trigger, dropped
 from gateway.domain.schedule import Once, Schedule, load_schedule
@@ -20,6 +20,7 @@ from gateway.language.readback import describe_plan
 from gateway.service import drafting
 from gateway.service.access import Caller
 from gateway.service.agents import Agents
+from gateway.service.creation import TaskListener
 from gateway.service.fields import Page, page_of
 from gateway.service.parts import Parts
 from gateway.service.task_requests import NewTask, TaskChange, TaskQuery, stored_policies
@@ -44,7 +45,7 @@ def _require_sound(task: Task) -> None:
         raise Conflict(f"Task {ids.task_id(task.id)} is damaged; delete it and create it again.") from None
 
 
-def _drop_queued(connection: Connection, active: Sequence[Run], now: Instant, reason: str) -> list[Run]:
+def drop_queued(connection: Connection, active: Sequence[Run], now: Instant, reason: str) -> list[Run]:
     """A follow-up finishes a run that was already active, so it stays."""
     queued = [run for run in active if run.status == RunStatus.QUEUED and run.trigger != Trigger.FOLLOW_UP]
     closed = [dropped(run, now, reason, f"the task was {reason}") for run in queued]
@@ -57,6 +58,11 @@ class Tasks:
         self._parts = parts
         self._agents = agents
         self._database = parts.database
+        self.listeners: list[TaskListener] = []  # of changed tasks, and of deleted ones as they last were
+
+    def tell(self, changed: Sequence[Task]) -> None:
+        for listener in self.listeners:
+            listener(changed)
 
     async def get(self, caller: Caller, task_id: str) -> TaskView:
         number = ids.task_number(task_id)
@@ -86,12 +92,10 @@ class Tasks:
             raise Refused(str(problem)) from None
 
     async def pause(self, caller: Caller, task_id: str) -> TaskView:
-        return await self.change(caller, task_id, "paused", lambda _c, task, _a: rules.pause(task), drop_queued=True)
+        return await self.change(caller, task_id, "paused", lambda _c, task, _a: rules.pause(task), dropping=True)
 
     async def cancel(self, caller: Caller, task_id: str) -> TaskView:
-        return await self.change(
-            caller, task_id, "cancelled", lambda _c, task, _a: rules.cancel(task), drop_queued=True
-        )
+        return await self.change(caller, task_id, "cancelled", lambda _c, task, _a: rules.cancel(task), dropping=True)
 
     async def resume(self, caller: Caller, task_id: str) -> TaskView:
         def decide(_connection: Connection, task: Task, _active: Sequence[Run]) -> Changes:
@@ -101,14 +105,14 @@ class Tasks:
         return await self.change(caller, task_id, "resumed", decide)
 
     async def change(
-        self, caller: Caller, task_id: str, event: str, decide: Decision, *, drop_queued: bool = False
+        self, caller: Caller, task_id: str, event: str, decide: Decision, *, dropping: bool = False
     ) -> TaskView:
         number, now = ids.task_number(task_id), self._parts.clock.now()
 
         def write(connection: Connection) -> tuple[Task, Activity, Changes, Sequence[Run]]:
             task, active = tasks.get(connection, number, caller.agent), runs.active_of(connection, number)
             changes = decide(connection, task, active)
-            closed = _drop_queued(connection, active, now, event) if drop_queued else []
+            closed = drop_queued(connection, active, now, event) if dropping else []
             if changes or closed:
                 tasks.change(connection, task, changes)
                 line = {"at": now, "level": "info", "event": f"task.{event}", "task_id": ids.task_id(number)}
@@ -120,6 +124,7 @@ class Tasks:
             self._parts.scheduler.withdraw(number, [run.id for run in closed])
             self._parts.scheduler.recorder.tell([(RunStatus.QUEUED, run) for run in closed])
             log.info(f"task.{event}", at=now, task_id=ids.task_id(number), changed=sorted(changes))
+            self.tell([task])
         return task_view(task, activity)
 
     async def edit(self, caller: Caller, task_id: str, request: TaskChange) -> TaskView:
@@ -129,11 +134,15 @@ class Tasks:
         now, directory = self._parts.clock.now(), self._agents.directory(None)
         schedule, zone = request.schedule, request.timezone
         if request.when:
-            schedule, named_zone = drafting.timing(request.when, now, zone or seen.timezone, directory)
-            zone = named_zone or zone
+            when = drafting.timing(request.when, now, zone or seen.timezone, directory)
+            if getattr(when, "local_time", False):
+                raise Refused("A task has one time zone, so it cannot change to local time; name a zone, or none.")
+            schedule, zone = when.schedule, when.timezone or zone
         devices = {key: device for key in load_scope(seen.scope).capabilities if (device := directory.get(key))}
-        wording = self._reworded(seen, request.instruction, devices) if request.instruction else {}
+        wording = self._reworded(seen, request, devices) if request.instruction or request.given_plan() else {}
         plan = load_plan(wording.get("plan", seen.plan))
+        if wording or request.model is not None:
+            drafting.require_model(plan, request.model, self._agents.directory(seen.agent))
         # Worked out here, since devices must not be read from the database thread.
         safe = drafting.with_safe_lateness({}, plan, devices) if wording or request.given_policies() else {}
         words = drafting.device_words(devices)
@@ -153,23 +162,29 @@ class Tasks:
 
         return await self.change(caller, task_id, "changed", decide)
 
-    def _reworded(self, task: Task, instruction: str, devices: dict[str, Device]) -> Changes:
+    def _reworded(self, task: Task, change: TaskChange, devices: dict[str, Device]) -> Changes:
         scope, way_out = load_scope(task.scope), "to retarget, cancel the task and create a new one"
         directory = self._agents.directory(task.agent)
         if gone := [key for key in scope.capabilities if directory.get(key) is None]:
             raise Conflict(f"The task can no longer use {listed(gone)}; {way_out}.")
-        request = NewTask.model_construct(instruction=instruction, devices=tuple(devices))
-        meaning = drafting.interpret(request, directory, self._parts.clock.now(), task.timezone)
+        request = NewTask.model_construct(
+            instruction=change.instruction, ask=change.ask, plan=change.plan, devices=tuple(devices)
+        )
+        try:
+            meaning = drafting.interpret(request, directory, self._parts.clock.now(), task.timezone)
+        except NotUnderstood as problem:
+            raise drafting.with_way_out(problem, directory) from None
         if meaning.schedule or meaning.plan is None:
             raise Unclear(
-                f"{quoted(instruction)} has timing in it; change the schedule separately, and say only what to do."
+                f"{quoted(change.instruction)} has timing in it; "
+                "change the schedule separately, and say only what to do."
             )
         if outside := meaning.devices.keys() - devices.keys():
             raise Refused(f"{listed(sorted(outside))} is outside the task's scope, which never grows; {way_out}.")
         drafting.require_within(meaning.plan, devices, scope, way_out)
         drafting.require_audience(meaning.plan, devices, task.conversation_id)
         return {
-            "instruction": instruction,
+            "instruction": meaning.instruction,
             "plan": dump_plan(meaning.plan),
             "summary": describe_plan(meaning.plan, devices),
         }
@@ -196,7 +211,7 @@ class Tasks:
         """Its history and logs go with it."""
         number = ids.task_number(task_id)
 
-        def write(connection: Connection) -> Sequence[Run]:
+        def write(connection: Connection) -> tuple[Task, Sequence[Run]]:
             task, active = tasks.get(connection, number, caller.agent), runs.active_of(connection, number)
             if not drop_follow_ups and any(run.trigger == Trigger.FOLLOW_UP for run in active):
                 raise Conflict(
@@ -208,11 +223,12 @@ class Tasks:
                     f"Task {task_id} has a run under way; cancel the task, and delete it when the run has ended."
                 )
             tasks.remove(connection, task)
-            return active
+            return task, active
 
-        gone = await self._database.write(write)
+        task, gone = await self._database.write(write)
         self._parts.scheduler.withdraw(number, [run.id for run in gone])
         log.info("task.deleted", task_id=ids.task_id(number))
+        self.tell([task])
 
 
 def _rescheduled(task: Task, active: Sequence[Run], schedule: Schedule | None, zone: str, now: Instant) -> Changes:

@@ -29,6 +29,7 @@ from gateway.domain.runs import SCHEDULED
 from gateway.domain.schedule import Interval, Recurring
 from gateway.domain.time import span_text
 from gateway.domain.values import value_text
+from gateway.sessions.gate import Gate
 from gateway.sessions.session import Session
 from gateway.sessions.tools import ActionStep, Tools, cause_of
 
@@ -47,12 +48,15 @@ def _among(named: Devices, devices: Collection[str]) -> Collection[str]:
 
 
 class PlanRunner:
-    __slots__ = ("_session", "_spoken", "_tools")
+    __slots__ = ("_gate", "_session", "_spoken", "_tools")
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._tools = Tools(session)
         self._spoken: tuple[Step, ...] = ()
+        agent = session.world.agents.get(session.job.task.agent)
+        guarded = session.job.policies.managed or (agent and agent.needs_approval)
+        self._gate = Gate(session) if guarded and not session.world.pretend else None
 
     def start(self) -> None:
         """Devices whose readings are fresh go ahead at once; each of the others is polled and follows alone."""
@@ -119,7 +123,10 @@ class PlanRunner:
                 repeating = checking and self._session.run.trigger in SCHEDULED
                 for device in _among(step.devices, devices):
                     try:
-                        self._tools.act(device, step, repeating=repeating)
+                        if not self._gate or not self._gate.holds(
+                            device, step, partial(self._tools.act, device, step, repeating=repeating)
+                        ):
+                            self._tools.act(device, step, repeating=repeating)
                     except Refused as problem:
                         self._tools.refuse(device, step, problem)
             elif isinstance(step, If):
@@ -132,7 +139,19 @@ class PlanRunner:
             elif isinstance(step, Notify):
                 self._say(step, step.text)
             elif isinstance(step, AskAgent):
-                self._session.fail("no_model", "This task asks a model, and its agent has none.")
+                self._ask(step)
+
+    def _ask(self, step: AskAgent) -> None:
+        """Once, however many devices lead to it."""
+        session = self._session
+        if step in self._spoken:
+            return
+        self._spoken += (step,)
+        if session.world.pretend:
+            session.note("The model decides afresh in each run, so its commands cannot be shown here.")
+        else:
+            self._gate = self._gate or Gate(session)
+            session.spawn(session.world.model_runner.run(session, self._gate, step.prompt))
 
     def _say(self, step: Remind | Notify, text: str) -> None:
         """Once, however many devices lead to it."""
@@ -158,9 +177,12 @@ class PlanRunner:
     def _temporarily(self, step: Temporarily, devices: Collection[str]) -> None:
         for inner in step.steps:
             for device in _among(inner.devices, devices):
-                afterwards = (later for later in step.afterwards if _among(later.devices, (device,)))
+                afterwards = [later for later in step.afterwards if _among(later.devices, (device,))]
+                ending = iter(afterwards) if step.afterwards else None
+                go = partial(self._tools.act_for_a_while, device, inner, step.seconds, ending)
                 try:
-                    self._tools.act_for_a_while(device, inner, step.seconds, afterwards if step.afterwards else None)
+                    if not self._gate or not self._gate.holds(device, inner, go, afterwards):
+                        go()
                 except Refused as problem:
                     self._tools.refuse(device, inner, problem)
 
@@ -217,6 +239,8 @@ class PlanRunner:
         try:
             device, prop, judge = self._tools.tested(device_id, test)
             value, age = self._session.world.reading(device, prop.name)
+            if test.average_over_seconds:
+                value = self._session.world.average(device, prop.name, test.average_over_seconds)
             holds = bool(judge(value))
         except Refused as problem:
             return problem

@@ -18,8 +18,11 @@ from gateway.sessions.world import World
 class _Pretence(World):
     """Real readings, except those that the user makes up and those that earlier steps would have set."""
 
+    pretend = True
+
     def __init__(self, real: World, state: Mapping[str, Any]) -> None:
         super().__init__(real.hub, real.agents, real.clock, real.settings)
+        self.readings = real.readings
         self._state = state
         self._written: dict[tuple[str, str], Any] = {}
 
@@ -29,6 +32,10 @@ class _Pretence(World):
     def reading(self, device: Device, name: str) -> tuple[Any, float]:
         value = self._pretended(device, name)
         return super().reading(device, name) if value is None else (value, 0)
+
+    def average(self, device: Device, name: str, seconds: int) -> float:
+        value = self._pretended(device, name)
+        return super().average(device, name, seconds) if value is None else value
 
     def setting_to_restore(self, device: Device, name: str) -> Any:
         value = self._written.get((device.id, name), self._pretended(device, name))

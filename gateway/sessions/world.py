@@ -1,17 +1,22 @@
 """What lies outside a session: the devices and the agents' present permissions."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from device_adapters.contract import Write
 from device_adapters.events import Reported
 from gateway.devices.action import Action
 from gateway.devices.device import Device
 from gateway.devices.hub import DeviceEvent, Hub
+from gateway.devices.readings import Readings
 from gateway.domain.errors import Refused
 from gateway.domain.scope import Agent
 from gateway.domain.time import Clock, Instant, Timer, span_text
+from gateway.sessions.approvals import Desk
 from gateway.settings import Settings
+
+if TYPE_CHECKING:
+    from gateway.sessions.model.runner import ModelRunner
 
 POLL_WAIT_SECONDS = 10
 
@@ -21,12 +26,17 @@ class Stale(Refused):
 
 
 class World:
+    pretend = False  # a rehearsal asks neither a model nor a person
+    model_runner: "ModelRunner"  # given by the service, since it needs the database
+
     def __init__(self, hub: Hub, agents: Mapping[str, Agent], clock: Clock, settings: Settings) -> None:
         self.hub = hub
         self.agents = agents
         self.clock = clock
         self.settings = settings
         self.devices = hub.registry.by_id
+        self.readings = Readings(clock)
+        self.approvals = Desk(clock)
 
     def reading(self, device: Device, name: str) -> tuple[Any, float]:
         """A value that is fresh enough to act on, and its age in seconds."""
@@ -38,6 +48,13 @@ class World:
         if age > limit:
             raise Stale(f"the reading of {name} is stale: {span_text(age)} old, and the limit is {span_text(limit)}")
         return device.state[name], age
+
+    def average(self, device: Device, name: str, seconds: int) -> float:
+        mean = self.readings.average(device.id, name, seconds, self.hub.delivery.stale_after(device))
+        if mean is None:
+            span = span_text(seconds)
+            raise Stale(f"readings of {name} cover less than half of the last {span}, so there is no average")
+        return mean
 
     def setting_to_restore(self, device: Device, name: str) -> Any:
         """What "back" means: the value from before any temporary change that is still in force."""

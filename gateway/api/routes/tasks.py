@@ -27,7 +27,7 @@ async def create_tasks(service: Service, caller: Caller, body: TaskBatch) -> Pag
 @routes.add("POST", "/preview", Need.READ)
 async def preview_task(service: Service, caller: Caller, body: PreviewRequest) -> PreviewView:
     """Show what a task would do. Nothing is stored or sent."""
-    return service.previews.preview(caller, body)
+    return await service.previews.preview(caller, body)
 
 
 @routes.add("GET", "/tasks", Need.READ)
