@@ -2,15 +2,17 @@
 
 import asyncio
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from pydantic import Field, TypeAdapter
+from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from device_adapters.capabilities import Capabilities
+from device_adapters.events import Described
 from gateway.devices.device import NO_LABEL, Device, Label
 from gateway.devices.saver import LABEL
 from gateway.domain.time import iso
@@ -18,6 +20,7 @@ from gateway.service.access import Caller
 from gateway.service.agents import Agents
 from gateway.service.fields import Name, Page, PageQuery, Request, Timestamp, Zone, page_of
 from gateway.service.parts import Parts
+from gateway.service.slicing import in_slices
 from gateway.store import documents
 
 _CAPABILITIES = TypeAdapter(Capabilities)
@@ -109,16 +112,28 @@ class Devices:
         await self.relabel({device.id: change})
         return self.view(device)
 
-    async def relabel(self, changes: Mapping[str, DeviceChange]) -> None:
-        """By device id. A device need not have reported yet."""
+    async def relabel(
+        self, changes: Mapping[str, DeviceChange], alongside: Callable[[Connection], None] = lambda _connection: None
+    ) -> None:
+        """By device id; a device need not have reported yet. `alongside` shares the transaction."""
         registry = self._hub.registry
         async with self._labelling:
-            labels = {key: change.applied_to(registry.labels.get(key, NO_LABEL)) for key, change in changes.items()}
+            labels, bodies = {}, {}
+            async for key, change in in_slices(changes.items()):
+                labels[key] = change.applied_to(registry.labels.get(key, NO_LABEL))
+                bodies[key] = labels[key].model_dump_json(exclude_defaults=True)
+
+            def write(connection: Connection) -> None:
+                documents.save(connection, LABEL, bodies)
+                alongside(connection)
+
             await self._hub.saver.save_descriptions()
-            bodies = {key: label.model_dump_json(exclude_defaults=True) for key, label in labels.items()}
-            await self._parts.database.write(documents.save, LABEL, bodies)
-            for device_id, label in labels.items():
+            await self._parts.database.write(write)
+            async for device_id, label in in_slices(labels.items()):
                 registry.relabel(device_id, label)
+                if device := registry.get(device_id):
+                    for watcher in self._hub.watchers:
+                        watcher(device, Described(device.description))
 
     async def delete(self, caller: Caller, name: str) -> None:
         """Its tasks stay, and their runs fail with the cause. It comes back if it reports again."""

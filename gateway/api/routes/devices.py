@@ -3,7 +3,7 @@ from gateway.api.routing import Routes
 from gateway.service.access import Caller, Need
 from gateway.service.devices import DeviceChange, DeviceQuery, DeviceView, StrayView
 from gateway.service.fields import Page, PageQuery
-from gateway.service.products import ProductView
+from gateway.service.products import ProductQuery, ProductView
 from gateway.service.service import Service
 
 routes = Routes()
@@ -47,9 +47,9 @@ async def get_product(service: Service, id: str) -> ProductView:
 
 
 @routes.add("PUT", "/products/{id}", Need.ADMIN)
-async def put_product(service: Service, id: str, body: DeviceSpec) -> ProductView:
-    """Add or replace a product's DeviceSpec."""
-    return await service.products.put(id, body)
+async def put_product(service: Service, id: str, body: DeviceSpec, query: ProductQuery) -> ProductView:
+    """Add or replace a product's DeviceSpec. `breaks` lists the tasks that cannot run under it."""
+    return await service.products.put(id, body, dry_run=query.dry_run)
 
 
 @routes.add("DELETE", "/products/{id}", Need.ADMIN, 204)

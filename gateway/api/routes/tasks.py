@@ -1,9 +1,11 @@
 from gateway.api.routing import Reply, Routes
 from gateway.service.access import Caller, Need
 from gateway.service.fields import Page
-from gateway.service.history import RunView
+from gateway.service.fleet.coverage import PlacedTaskView
+from gateway.service.fleet.retries import RunNowQuery, StartedRunView
 from gateway.service.preview import PreviewView
 from gateway.service.service import Service
+from gateway.service.slicing import in_slices
 from gateway.service.task_requests import DeleteQuery, NewTask, PreviewRequest, TaskBatch, TaskChange, TaskQuery
 from gateway.service.task_views import TaskView
 
@@ -19,8 +21,8 @@ async def create_task(service: Service, caller: Caller, body: NewTask) -> Reply[
 
 @routes.add("POST", "/tasks/batch", Need.WRITE, 201)
 async def create_tasks(service: Service, caller: Caller, body: TaskBatch) -> Page[TaskView]:
-    """Create up to 1,000 tasks, all or none."""
-    created = await service.creation.create(caller, body.items, batch=True)
+    """Create up to 1,000 tasks, all or none. An item in local time makes one task for each zone."""
+    created = await service.fleet.zones.create_batch(service.creation, caller, body.items)
     return {"items": [task for task, _ in created], "next_cursor": None}
 
 
@@ -30,14 +32,25 @@ async def preview_task(service: Service, caller: Caller, body: PreviewRequest) -
     return await service.previews.preview(caller, body)
 
 
+@routes.add("POST", "/preview/zones", Need.READ)
+async def preview_zones(service: Service, caller: Caller, body: PreviewRequest) -> Page[PreviewView]:
+    """Like /preview, with an item for each task that the batch call would make."""
+    parts = service.fleet.zones.split(caller, body)
+    return {
+        "items": [await service.previews.preview(caller, part) async for part in in_slices(parts)],
+        "next_cursor": None,
+    }
+
+
 @routes.add("GET", "/tasks", Need.READ)
-async def list_tasks(service: Service, caller: Caller, query: TaskQuery) -> Page[TaskView]:
-    return await service.tasks.list(caller, query)
+async def list_tasks(service: Service, caller: Caller, query: TaskQuery) -> Page[PlacedTaskView]:
+    page = await service.tasks.list(caller, query)
+    return {"items": await service.fleet.coverage.placed(page["items"]), "next_cursor": page["next_cursor"]}
 
 
 @routes.add("GET", "/tasks/{id}", Need.READ)
-async def get_task(service: Service, caller: Caller, id: str) -> TaskView:
-    return await service.tasks.get(caller, id)
+async def get_task(service: Service, caller: Caller, id: str) -> PlacedTaskView:
+    return (await service.fleet.coverage.placed([await service.tasks.get(caller, id)]))[0]
 
 
 @routes.add("PATCH", "/tasks/{id}", Need.WRITE)
@@ -67,7 +80,10 @@ async def cancel_task(service: Service, caller: Caller, id: str) -> TaskView:
 
 
 @routes.add("POST", "/tasks/{id}/run", Need.WRITE, 202)
-async def run_task(service: Service, caller: Caller, id: str) -> RunView:
+async def run_task(service: Service, caller: Caller, id: str, query: RunNowQuery) -> StartedRunView:
     """Run a task now, leaving its schedule alone."""
+    if query.only_failed:
+        run, task, left_out = await service.fleet.retries.run_failed(caller, id)
+        return {**service.history.view(run, task.timezone), "left_out": left_out}
     run, task = await service.tasks.run_now(caller, id)
-    return service.history.view(run, task.timezone)
+    return {**service.history.view(run, task.timezone)}

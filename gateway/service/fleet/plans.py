@@ -1,0 +1,39 @@
+"""Plans with other devices in them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gateway.domain.plan import DeviceStep, If, Plan, comparisons, walk
+
+
+def _renamed(node: Any, rename: Callable[[str], str | None]) -> Any:
+    """A plan's JSON with each device id replaced, or left out. Texts and parameters stay as they are."""
+    if isinstance(node, list):
+        return [_renamed(item, rename) for item in node]
+    if not isinstance(node, dict):
+        return node
+    renamed = {key: value if key == "parameters" else _renamed(value, rename) for key, value in node.items()}
+    if node.get("device"):
+        renamed["device"] = rename(node["device"])
+    if node.get("devices"):
+        renamed["devices"] = [*dict.fromkeys(filter(None, map(rename, node["devices"])))] or None
+    return renamed
+
+
+def swapped(plan: Plan, old: str, new: str) -> Plan:
+    return Plan.model_validate(_renamed(plan.model_dump(mode="json"), lambda device: new if device == old else device))
+
+
+def same_but_for_devices(first: Plan, second: Plan) -> bool:
+    one, other = (_renamed(plan.model_dump(mode="json"), lambda _device: None) for plan in (first, second))
+    return bool(one == other)
+
+
+def same_part(plan: Plan, one: str, other: str) -> bool:
+    """Whether two devices are in the same steps, and neither is a condition's sensor."""
+    for step in walk(plan.steps):
+        if isinstance(step, DeviceStep) and step.devices and (one in step.devices) != (other in step.devices):
+            return False
+        if isinstance(step, If) and any(test.device in (one, other) for test in comparisons(step.condition)):
+            return False
+    return True
