@@ -3,19 +3,18 @@
 import asyncio
 import os
 import shlex
-import shutil
 import signal
 import socket
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from gateway.app import Gateway, serve
 from gateway.cli import location, output
 from gateway.cli.client import Client
-from gateway.cli.device_display import print_devices
 from gateway.cli.run_display import await_run, print_run
 from gateway.cli.task_display import print_task
 from gateway.domain.errors import Refused, Unavailable
@@ -26,9 +25,9 @@ from gateway.simulation.thermostat import SPEC
 
 PRODUCT = "thermostat"
 ROOMS = ("lobby", "office", "bedroom")
-FIRST_SENTENCE = "In 2 seconds, set the lobby to 24°C"
+FIRST_SENTENCE = "In 2 seconds, set the target temperature to 24°C"
 TO_TRY = (
-    'add "Every morning at 9 AM, switch to eco mode" -d office',
+    'add "Every morning at 9 AM, switch the current thermostat to eco mode" -d office',
     "run timer-002",
     'add "In 1 minute, remind me to open the window" -d bedroom',
     "list",
@@ -49,7 +48,7 @@ def run_demo() -> None:
         del os.environ[name]
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
-    with tempfile.TemporaryDirectory(prefix="gateway-demo-") as folder:
+    with tempfile.TemporaryDirectory(prefix="demo-") as folder:
         settings = Settings(
             data_dir=Path(folder),
             listen=f"127.0.0.1:{_USUAL_HTTP_PORT if _is_free(_USUAL_HTTP_PORT) else 0}",
@@ -59,7 +58,8 @@ def run_demo() -> None:
             shutdown_grace_seconds=0,
         )
         serve(settings, _beside)
-    output.say("\nThe demo has stopped, and its data is gone. `gateway serve` runs the real thing.")
+    output.say()
+    output.say("The demo's data is gone. `gateway serve` runs a gateway that keeps yours.")
 
 
 def _is_free(port: int) -> bool:
@@ -78,7 +78,7 @@ async def _beside(gateway: Gateway) -> None:
     devices = asyncio.create_task(fleet.run())
     try:
         await asyncio.to_thread(_first_task, api, len(fleet.devices))
-        _invite(gateway, folder)
+        _invite(gateway, _launcher(folder))
         await asyncio.to_thread(_report_runs, api)
     finally:
         devices.cancel()
@@ -90,10 +90,13 @@ def _first_task(api: Client, expected: int) -> None:
     while sum(one["online"] for one in api.items("/devices")) < expected and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
     output.say(output.styled("Simulated devices have reported in over MQTT:", "bold"))
-    print_devices(api.items("/devices"))
+    names = defaultdict(list)
+    for device in api.items("/devices", online=True):
+        names[device["protocol"]].append(device["name"])
+    output.fields((protocol, ", ".join(found)) for protocol, found in sorted(names.items()))
     output.say()
-    output.say(output.styled(f'$ gateway add "{FIRST_SENTENCE}"', "bold cyan"))
-    task = api.post("/tasks", {"text": FIRST_SENTENCE})
+    output.say(output.styled(f'$ gateway add "{FIRST_SENTENCE}" -d {ROOMS[0]}', "bold cyan"))
+    task = api.post("/tasks", {"text": FIRST_SENTENCE, "devices": ROOMS[:1]})
     print_task(task, "Saved")
     while not (runs := api.items("/runs")):
         time.sleep(_POLL_SECONDS)
@@ -101,17 +104,22 @@ def _first_task(api: Client, expected: int) -> None:
     print_run(await_run(api, runs[0]))
 
 
-def _invite(gateway: Gateway, folder: Path) -> None:
+def _launcher(folder: Path) -> str:
+    """A short command that reaches this demo from any terminal, whatever its variables and PATH."""
+    command = shlex.join([sys.executable, "-m", "gateway", "--data-dir", str(folder)])
+    script = folder / "gateway"
+    script.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    script.chmod(0o700)
+    return shlex.quote(str(script)) if os.name == "posix" and os.access(script, os.X_OK) else command
+
+
+def _invite(gateway: Gateway, launcher: str) -> None:
     output.say()
-    output.say(output.styled("It keeps running. Paste these into another terminal:", "bold"))
-    script = shutil.which("gateway", path=str(Path(sys.executable).parent))
-    program = [script] if script else [sys.executable, "-m", "gateway"]
-    # A function holds for that terminal only, and --data-dir beats any variable that names a real gateway.
-    lines = [f'gateway() {{ {shlex.join([*program, "--data-dir", str(folder)])} "$@"; }}']
-    for line in lines + [f"gateway {arguments}" for arguments in TO_TRY]:
-        output.say("  ", output.styled(line, "cyan"))
+    output.say(output.styled("It keeps running until Ctrl-C. Try these in another terminal:", "bold"))
+    for arguments in TO_TRY:
+        output.say("  ", output.styled(launcher, "dim"), " ", output.styled(arguments, "cyan"))
     output.say()
-    output.say(f"HTTP is at {gateway.url}, and MQTT at {gateway.link.url}. Ctrl-C ends the demo.")
+    output.say(f"HTTP is at {gateway.url}, and MQTT at {gateway.link.url}.")
 
 
 def _report_runs(api: Client) -> None:

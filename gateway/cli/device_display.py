@@ -26,7 +26,7 @@ def _reading(device: Document, name: str) -> str | None:
 def _state(device: Document) -> str:
     """Properties with a role first, as those are what sentences speak of."""
     properties = device["capabilities"]["properties"]
-    names = sorted(device["state"], key=lambda name: not properties.get(name, {}).get("role"))
+    names = sorted((name for name in properties if name in device["state"]), key=lambda n: not properties[n]["role"])
     return listed((f"{name}={_reading(device, name)}" for name in names), _SHOWN_READINGS)
 
 

@@ -16,23 +16,23 @@ from gateway.domain.errors import Refused
 if TYPE_CHECKING:
     from gateway.settings import Settings
 
+PANEL = "Which gateway"
+
 flags: dict[str, Path] = {}  # `data_dir` and `config`, where given
 
 
-def _remember(param: typer.CallbackParam, value: Path | None) -> None:
+def _remember(param: typer.CallbackParam, value: str | None) -> None:
     if value is not None and param.name:
-        flags[param.name] = value
+        flags[param.name] = Path(value)
 
 
 def _option(metavar: str, text: str) -> Any:
-    return typer.Option(
-        metavar=metavar, help=text, callback=_remember, expose_value=False, rich_help_panel="Which gateway"
-    )
+    return typer.Option(metavar=metavar, help=text, callback=_remember, expose_value=False, rich_help_panel=PANEL)
 
 
 def options(
-    data_dir: Annotated[Path | None, _option("DIR", "Its data folder (GATEWAY_DATA_DIR).")] = None,
-    config: Annotated[Path | None, _option("FILE", "Its TOML configuration (GATEWAY_CONFIG).")] = None,
+    data_dir: Annotated[str | None, _option("DIR", "Its data folder (GATEWAY_DATA_DIR).")] = None,
+    config: Annotated[str | None, _option("FILE", "Its TOML configuration (GATEWAY_CONFIG).")] = None,
 ) -> None:
     """Declares the options that every command gets."""
 

@@ -27,16 +27,29 @@ def _build(function: Any, name: str | None = None) -> Any:
     return typer.main.get_command(single)
 
 
-def _with_location(command: Any) -> Any:
+def _spare_validation(parameter: Any) -> None:
+    """Typer imports pydantic to validate even an option that was left out, which doubles a command's time."""
+    validate = parameter.process_value
+
+    def process_value(ctx: Any, value: Any) -> Any:
+        if parameter.required or (value is not None and parameter.rich_help_panel != location.PANEL):
+            return validate(ctx, value)
+        return parameter.callback(ctx, parameter, value) if parameter.callback else value
+
+    parameter.process_value = process_value
+
+
+def _completed(command: Any) -> Any:
     """Give a command and its subcommands the options that say which gateway is meant."""
     taken = {flag for parameter in command.params for flag in parameter.opts}
     command.params += [option for option in _build(location.options).params if taken.isdisjoint(option.opts)]
     for parameter in command.get_params(typer.Context(command, **_CONTEXT)):
+        _spare_validation(parameter)
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""  # the help would say <bool>, as if a value were needed
     if not isinstance(command, _Root):
         for subcommand in getattr(command, "commands", {}).values():
-            _with_location(subcommand)
+            _completed(subcommand)
     return command
 
 
@@ -52,7 +65,7 @@ class _Commands(MutableMapping[str, Any]):
             module = import_module(f"{commands.__name__}.{name.replace('-', '_')}")
             command = _build(module.command) if hasattr(module, "command") else typer.main.get_group(module.app)
             command.name, command.rich_help_panel = name, getattr(module, "PANEL", PANELS[-1])
-            self._loaded[name] = _with_location(command)
+            self._loaded[name] = _completed(command)
         return self._loaded[name]
 
     def __setitem__(self, name: str, command: Any) -> None:
@@ -70,7 +83,8 @@ class _Commands(MutableMapping[str, Any]):
 
 class _Root(TyperGroup):
     def __init__(self, **attributes: Any) -> None:
-        super().__init__(**attributes | {"commands": _Commands()})
+        super().__init__(**attributes)
+        self.commands = _Commands()
 
     def list_commands(self, ctx: Any) -> list[str]:
         order = {panel: place for place, panel in enumerate(PANELS)}
@@ -100,7 +114,7 @@ def _root(
 def main() -> None:
     root = _typer(cls=_Root, no_args_is_help=True, callback=_root)
     try:
-        _with_location(typer.main.get_command(root))(prog_name="gateway")
+        _completed(typer.main.get_command(root))(prog_name="gateway")
     except GatewayError as problem:
         output.error(problem)
         sys.exit(1)

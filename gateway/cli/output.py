@@ -14,12 +14,13 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
+from shutil import get_terminal_size
 
 import typer
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
+from gateway.cli.layout import lay_out
 from gateway.domain.errors import Refused
 from gateway.domain.time import span_text
 
@@ -35,7 +36,7 @@ _COLOURS = {
 }
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
 
-# A pipe gets whole rows, so that grep finds them.
+_NARROW = 100
 _UNLIMITED = 100_000
 
 
@@ -97,6 +98,17 @@ def clock_time(timestamp: str, *, seconds: bool = False) -> str:
     return f"{day}{year}{clock}{offset}"
 
 
+def narrow() -> bool:
+    return sys.stdout.isatty() and get_terminal_size().columns < _NARROW
+
+
+def moment_cell(timestamp: str | None) -> Text | None:
+    """A `moment` that takes two lines where a table has little room."""
+    if timestamp and narrow():
+        return stacked(clock_time(timestamp), styled(relative(timestamp), "dim"))
+    return moment(timestamp)
+
+
 def moment(timestamp: str | None) -> Text | None:
     """Such as "Mon 4 Jan 09:00 (in 4 min)"."""
     return joined(clock_time(timestamp), styled(f" ({relative(timestamp)})", "dim")) if timestamp else None
@@ -136,31 +148,23 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _print_grid(grid: Table) -> None:
+def _print_grid(rows: Sequence[Sequence[Text]], flexible: Collection[int], indent: int = 0) -> None:
+    if not sys.stdout.isatty():
+        # A pipe gets whole rows, so that grep finds them.
+        print("\n".join(line.plain for line in lay_out(rows, (), 0, indent)), flush=True)
+        return
     target = console()
-    with target.capture() as captured:
-        target.print(grid)
-    print("\n".join(line.rstrip(" ") for line in captured.get().splitlines()), flush=True)
+    target.print(Text("\n").join(lay_out(rows, flexible, target.width, indent, target)), soft_wrap=True)
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, wrap: Collection[str] = ()) -> None:
-    grid = Table(box=None, pad_edge=False, header_style="bold")
-    for name in columns:
-        grid.add_column(styled(name), no_wrap=name not in wrap, overflow="fold")
-    for row in rows:
-        grid.add_row(*map(styled, row))
-    _print_grid(grid)
+    grid = [[styled(name, "bold") for name in columns], *([styled(cell) for cell in row] for row in rows)]
+    _print_grid(grid, [index for index, name in enumerate(columns) if name in wrap])
 
 
 def fields(rows: Iterable[tuple[str, object]]) -> None:
-    grid = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
-    grid.add_column(style="dim", no_wrap=True)
-    grid.add_column(overflow="fold")
-    for label, value in rows:
-        if value is not None:
-            grid.add_row(styled(label), styled(value))
-    if grid.rows:
-        _print_grid(grid)
+    if grid := [(styled(label, "dim"), styled(value)) for label, value in rows if value is not None]:
+        _print_grid(grid, [1], indent=2)
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -21,10 +21,16 @@ RequireConfirmed = Annotated[
 FailureShare = Annotated[
     float | None, _option("--allow-failures", "The share of devices that may fail: 0.05.", "SHARE")
 ]
+Managed = Annotated[bool | None, _option("--managed/--no-managed", "Every command waits for approval.")]
 
 
 def policy_fields(
-    timeout: float | None, max_late: float | None, overlap: str | None, confirmed: bool | None, share: float | None
+    timeout: float | None,
+    max_late: float | None,
+    overlap: str | None,
+    confirmed: bool | None,
+    share: float | None,
+    managed: bool | None,
 ) -> dict[str, Any]:
     return {
         "timeout_seconds": timeout,
@@ -32,4 +38,5 @@ def policy_fields(
         "overlap": overlap,
         "require_confirmed": confirmed,
         "allowed_failure_share": share,
+        "managed": managed,
     }

@@ -13,6 +13,7 @@ from gateway.cli.output import joined, moment, styled, value_text
 _POLL_SECONDS = 0.1
 _CONFIRMATION_SECONDS = 2
 _SHOWN_ACTIONS = 20
+_USAGE = "{model}: {input_tokens:,} tokens in, {output_tokens:,} out, {tool_calls} tool calls"
 _FINE = ("confirmed", "acknowledged", "sent", "unchanged", "superseded")
 
 
@@ -70,6 +71,7 @@ def print_run(run: Document, *, in_full: bool = False) -> None:
         ("Started", run["started_at"] and output.clock_time(run["started_at"], seconds=True)),
         ("Session", run["session_id"]),
         ("Reason", run["reason"]),
+        ("Model", run["usage"] and _USAGE.format(**run["usage"])),
     ]
     output.fields(
         [
@@ -101,13 +103,14 @@ def _gist(run: Document) -> Text:
 
 def print_runs(runs: Sequence[Document], *, of_one_task: bool) -> None:
     columns = ["Run", "Task", "Status", "Due", "What happened"]
-    rows = [
-        [run["id"], run["task_id"], output.status(run["status"]), moment(run["due_at"]), _gist(run)] for run in runs
+    rows: list[list[object]] = [
+        [run["id"], run["task_id"], output.status(run["status"]), output.moment_cell(run["due_at"]), _gist(run)]
+        for run in runs
     ]
     if of_one_task:
-        for row in (columns, *rows):
-            del row[1]
-    output.table(columns, rows, wrap=["Due", "What happened"])
+        columns.remove("Task")
+        rows = [[row[0], *row[2:]] for row in rows]
+    output.table(columns, rows, wrap=["What happened"])
 
 
 def print_log_line(line: Document) -> None:

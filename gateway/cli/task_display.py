@@ -55,6 +55,8 @@ def _policies(task: Document) -> Iterator[str]:
         yield "runs may overlap"
     if task["require_confirmed"]:
         yield "must be confirmed"
+    if task["managed"]:
+        yield "commands wait for approval"
     if task["allowed_failure_share"]:
         yield f"{task['allowed_failure_share'] * 100:g}% of devices may fail"
 
@@ -80,6 +82,8 @@ def print_task_in_full(task: Document) -> None:
             ("Runs", joined(*counts, separator=", ")),
             ("Policies", "; ".join(_policies(task)) or None),
             ("Agent", task["agent"]),
+            ("Model", task["model"]),
+            ("Prompt", task["prompt"]),
             ("Key", task["key"]),
             ("Replaces", task.get("replaces")),
             ("Replaced by", task.get("replaced_by")),
@@ -94,13 +98,14 @@ def _troubles(task: Document) -> list[Text]:
 
 
 def print_tasks(tasks: Sequence[Document]) -> None:
-    rows = []
+    rows, narrow = [], output.narrow()
     for task in tasks:
         about = joined(task["schedule_summary"], _devices(task, 2), separator=" · ")
         about.stylize("dim")
         what = output.stacked(task["name"], about, *_troubles(task))
-        rows.append((task["id"], output.status(task["status"]), moment(task["next_run_at"]), what))
-    output.table(["ID", "Status", "Next run", "Task"], rows, wrap=["Task"])
+        which = (task["id"], output.status(task["status"]))
+        rows.append((*([output.stacked(*which)] if narrow else which), output.moment_cell(task["next_run_at"]), what))
+    output.table(["ID", *([] if narrow else ["Status"]), "Next run", "Task"], rows, wrap=["Task"])
 
 
 def print_preview(preview: Document) -> None:
@@ -114,6 +119,7 @@ def print_preview(preview: Document) -> None:
     output.fields(
         [
             ("Plan", preview["plan"] and preview["summary"]),
+            ("Compiled by", preview.get("compiled_by")),
             ("Devices", listed(preview["devices"]) or None),
             ("Schedule", _schedule(preview)),
             *output.labelled("Next runs", map(moment, preview["next"])),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gateway.cli import output
 from gateway.cli.client import connect
-from gateway.cli.output import joined, moment, styled
+from gateway.cli.output import moment, styled
 
 
 def apply(action: str, done: str, task_ids: Sequence[str], as_json: bool) -> None:
@@ -14,9 +14,8 @@ def apply(action: str, done: str, task_ids: Sequence[str], as_json: bool) -> Non
         task = api.post(f"/tasks/{{}}/{action}", None, task_id)
         changed.append(task)
         if not as_json:
-            upcoming = task["next_run_at"] and joined(" Next run: ", moment(task["next_run_at"]))
-            output.say(f"{done} ", styled(task["id"], "bold"), f" ({task['name']}).", upcoming)
-            for run in task["follow_ups"]:
-                output.say("  It will still undo its temporary change: ", moment(run["due_at"]))
+            output.say(f"{done} ", styled(task["id"], "bold"), f": {task['name']}")
+            undoing = (moment(run["due_at"]) for run in task["follow_ups"])
+            output.fields([("Next run", moment(task["next_run_at"])), *output.labelled("Still undoes", undoing)])
     if as_json:
         output.print_one_or_all(changed)

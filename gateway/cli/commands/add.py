@@ -2,11 +2,11 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import output, policies
-from gateway.cli.client import Client, Document, connect, given
-from gateway.cli.options import AgentId, Devices, DryRun, Json, Tags, Timezone
+from gateway.cli import model_plans, output, policies
+from gateway.cli.client import ApiError, Client, Document, connect, given
+from gateway.cli.options import AgentId, Devices, DryRun, Json, Tags, Timezone, Yes
 from gateway.cli.task_display import print_preview, print_task
-from gateway.domain.errors import Unclear
+from gateway.domain.errors import Refused, Unclear
 
 PANEL = "Tasks"
 
@@ -31,6 +31,11 @@ def command(
     overlap: policies.Overlap = None,
     confirmed: policies.RequireConfirmed = None,
     allow_failures: policies.FailureShare = None,
+    managed: policies.Managed = None,
+    ask: model_plans.Ask = False,
+    model: model_plans.Model = None,
+    prompt: model_plans.Prompt = None,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Create a task from a sentence.
@@ -39,7 +44,10 @@ def command(
 
     gateway add "0 9 * * 1-5" "Set 21°C" --tag offices
     """
-    words = {"text": sentence} if instruction is None else {"when": sentence, "instruction": instruction}
+    if ask and instruction is None:
+        raise Refused('With --ask, give the timing and the request apart: "every hour" "Keep it comfortable".')
+    what = {"ask" if ask else "instruction": instruction}
+    words = {"text": sentence} if instruction is None else {"when": sentence, **what}
     request = given(
         **words,
         devices=device,
@@ -49,26 +57,40 @@ def command(
         name=name,
         key=key,
         enabled=False if paused else None,
-        **policies.policy_fields(timeout, max_late, overlap, confirmed, allow_failures),
+        **policies.policy_fields(timeout, max_late, overlap, confirmed, allow_failures, managed),
+        model=model,
+        prompt=prompt,
     )
-    (_preview if dry_run else _create)(connect(), request, as_json)
+    if dry_run:
+        _preview(connect(), request, as_json)
+    else:
+        _create(connect(), request, yes, as_json)
 
 
 def _preview(api: Client, request: Document, as_json: bool) -> None:
-    previews = [api.post("/preview", request)]
+    previews = api.post("/preview/zones", request)["items"]
     if as_json:
         output.print_one_or_all(previews)
-    for preview in () if as_json else previews:
-        output.say("Dry run; nothing was saved or sent.")
-        print_preview(preview)
+    else:
+        for preview in previews:
+            output.say("Dry run; nothing was saved or sent.")
+            print_preview(preview)
     for preview in previews:
         if preview["question"]:
             raise Unclear(preview["question"])
 
 
-def _create(api: Client, request: Document, as_json: bool) -> None:
-    tasks = [api.post("/tasks", request)]
+def _create(api: Client, request: Document, yes: bool, as_json: bool) -> None:
+    try:
+        tasks = [api.post("/tasks", request)]
+    except ApiError as refusal:
+        previews = model_plans.second_opinion(api, request, refusal)
+        if len(previews) > 1:  # "7 AM local time" is one task for each zone
+            tasks = api.post("/tasks/batch", {"items": [request]})["items"]
+        else:
+            tasks = [api.post("/tasks", model_plans.agreed(previews[0], refusal, yes, as_json))]
     if as_json:
         output.print_one_or_all(tasks)
-    for task in () if as_json else tasks:
-        print_task(task, "Saved")
+    else:
+        for task in tasks:
+            print_task(task, "Saved")

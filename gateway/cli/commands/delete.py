@@ -34,6 +34,6 @@ def command(
         except ApiError as problem:
             raise Conflict(str(problem).replace("drop_follow_ups", "--drop-follow-ups")) from None
         if not as_json:
-            output.say("Deleted ", output.styled(task["id"], "bold"), f" ({task['name']}).")
+            output.say("Deleted ", output.styled(task["id"], "bold"), f": {task['name']}")
     if as_json:
         output.print_json({"deleted": [task["id"] for task in found]})

@@ -2,9 +2,9 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import output, policies
-from gateway.cli.client import connect, given
-from gateway.cli.options import Json, TaskId, Timezone
+from gateway.cli import model_plans, output, policies
+from gateway.cli.client import ApiError, connect, given
+from gateway.cli.options import Json, TaskId, Timezone, Yes
 from gateway.cli.task_display import print_task
 from gateway.domain.errors import Refused
 
@@ -26,6 +26,11 @@ def command(
     overlap: policies.Overlap = None,
     confirmed: policies.RequireConfirmed = None,
     allow_failures: policies.FailureShare = None,
+    managed: policies.Managed = None,
+    ask: model_plans.Ask = False,
+    model: model_plans.Model = None,
+    prompt: model_plans.Prompt = None,
+    yes: Yes = False,
     no_limits: Annotated[
         bool,
         typer.Option("--default-limits", help="Take --timeout and --max-late back.", rich_help_panel="Policies"),
@@ -39,13 +44,27 @@ def command(
     gateway edit timer-001 --instruction "Set 22°C" --when "weekdays at 8 AM"
     """
     change = dict.fromkeys(("timeout_seconds", "max_late_seconds") if no_limits else ()) | given(
-        instruction=instruction,
+        instruction=None if ask else instruction,
+        ask=instruction if ask else None,
         when=when,
         timezone=timezone,
         name=name,
-        **policies.policy_fields(timeout, max_late, overlap, confirmed, allow_failures),
+        **policies.policy_fields(timeout, max_late, overlap, confirmed, allow_failures, managed),
+        model=model,
+        prompt=prompt,
     )
     if not change:
         raise Refused("Nothing to change; give --instruction, --when, --timezone, --name or a policy.")
-    changed = connect().patch("/tasks/{}", change, task)
+    api = connect()
+    try:
+        changed = api.patch("/tasks/{}", change, task)
+    except ApiError as refusal:
+        if "instruction" not in change or not (before := api.get("/tasks/{}", task))["scope"]:
+            raise
+        wording = {"instruction": instruction, "devices": before["scope"]["devices"], "agent": before["agent"]}
+        preview = model_plans.second_opinion(api, wording, refusal)[0]
+        if preview["schedule"]:
+            raise
+        plan = model_plans.agreed(preview, refusal, yes, as_json)["plan"]
+        changed = api.patch("/tasks/{}", change | {"plan": plan}, task)
     output.print_json(changed) if as_json else print_task(changed, "Changed")

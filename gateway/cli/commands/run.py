@@ -29,7 +29,8 @@ def command(
     try:
         run = run if no_wait else await_run(api, run)
     except KeyboardInterrupt:
-        output.note(f"\nThe run goes on; `gateway history {run['id']}` shows how it ends.")
+        output.note()
+        output.note(f"The run goes on; `gateway history {run['id']}` shows how it ends.")
         raise
     output.print_json(run) if as_json else print_run(run)
     if not no_wait and run["status"] != "succeeded":
