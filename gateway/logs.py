@@ -24,8 +24,7 @@ class Sink:
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
-        self._lines: list[bytes] = []
-        self._room = MAX_BUFFERED_BYTES
+        self._lines = bytearray()
         self._dropped = 0
         self._lock = threading.Lock()
         self._filled = threading.Event()
@@ -35,12 +34,12 @@ class Sink:
 
     def write(self, line: bytes) -> None:
         with self._lock:
-            if len(line) > self._room:
+            buffered = len(self._lines)
+            if buffered > MAX_BUFFERED_BYTES:
                 self._dropped += 1
                 return
-            self._room -= len(line)
-            self._lines.append(line)
-        if not self._filled.is_set():
+            self._lines += line
+        if not buffered:
             self._filled.set()
 
     debug = info = warning = error = critical = exception = write
@@ -56,10 +55,10 @@ class Sink:
             self._filled.clear()
             with self._lock:
                 lines, dropped = self._lines, self._dropped
-                self._lines, self._dropped, self._room = [], 0, MAX_BUFFERED_BYTES
+                self._lines, self._dropped = bytearray(), 0
             if dropped:
                 structlog.get_logger().warning("logs.dropped", lines=dropped, reason="standard error was not read")
-            self._put(memoryview(b"".join(lines)))
+            self._put(memoryview(lines))
             if self._closing:
                 self._filled.set()
             else:

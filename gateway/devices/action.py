@@ -1,6 +1,7 @@
 """One command to one device, from queue to outcome."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from device_adapters.capabilities import Capabilities
@@ -35,43 +36,49 @@ class Owner(Protocol):
     def action_settled(self, action: "Action") -> None: ...
 
 
+@dataclass(slots=True, eq=False)
 class Action:
-    # Most actions keep most of these defaults, which is why they are not set per instance.
-    outcome: Outcome | None = None
-    cause: str | None = None
-    detail: str | None = None
-    cleared = False  # on disk as part of a running run
+    owner: Owner
+    device: str
+    request: Write | Call
+    property: str | None = None  # that the request writes
     compute: Callable[[Any], Any] | None = None  # of a relative write: the value, from the present one
-    absolute = False
-    insistent = False  # a follow-up: it gives way only to a later write that succeeded
-    skip_if_unchanged = False
+    absolute: bool = False
+    insistent: bool = False  # a follow-up: it gives way only to a later write that succeeded
+    skip_if_unchanged: bool = False
     not_after: Instant | None = None  # for opening a lock, door or gate
     checked_against: Capabilities | None = None
-    request_id: str | None = None
-    encoded: Encoded | None = None
-    attempts = 0
-    may_resend = False
-    queued = False
-    before: Any = None  # the property's value when the write was first sent
-    acknowledged = False
-    link_lost = False  # while it awaited proof
-    waiting = False  # for its device, long enough to be worth showing
-    holds_slot = False
-    sent_at: Instant = 0
-    settled_at: Instant = 0
-    sent_elapsed = 0.0
+
+    cleared: bool = False  # on disk as part of a running run
+    queued: bool = False
+    waiting: bool = False  # for its device, long enough to be worth showing
     deadline: float | None = None  # on the elapsed clock, from when it first waits for its device
     timer: Timer | None = None
 
-    def __init__(self, owner: Owner, device: str, request: Write | Call) -> None:
-        self.owner = owner
-        self.device = device
-        self.request = request
-        self.property = request.property if isinstance(request, Write) else None
+    request_id: str | None = None
+    attempts: int = 0
+    may_resend: bool = False
+    holds_slot: bool = False
+    sent_at: Instant = 0
+    sent_elapsed: float = 0.0
+    before: Any = None  # the property's value when the write was first sent
+    proof: Encoded | None = None
+    acknowledged: bool = False
+    link_lost: bool = False  # while it awaited proof
+
+    outcome: Outcome | None = None
+    cause: str | None = None
+    detail: str | None = None
+    settled_at: Instant = 0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.request, Write):
+            self.property = self.request.property
 
     def settle(self, outcome: Outcome, now: Instant, cause: str | None = None, detail: str | None = None) -> None:
         self.outcome, self.settled_at, self.cause, self.detail = outcome, now, cause, detail
-        self.cancel_timer()
+        if self.timer:
+            self.cancel_timer()
         self.owner.action_settled(self)
 
     def cancel_timer(self) -> None:

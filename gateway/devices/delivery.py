@@ -4,7 +4,7 @@ import asyncio
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -27,6 +27,12 @@ BATTERY_RESEND_AFTER_SECONDS = 90
 MIN_ANSWER_SECONDS = 5
 
 
+def _random_ids() -> Iterator[str]:
+    while True:
+        # One system call serves many.
+        yield from os.urandom(12 * 256).hex(" ", 12).split()
+
+
 class Delivery:
     def __init__(self, link: Link, adapters: Mapping[str, Adapter], clock: Clock, settings: Settings) -> None:
         self._link = link
@@ -41,9 +47,12 @@ class Delivery:
         self._meshes: dict[str, Mesh] = {}
         self._window = ReplyWindow(clock, settings.max_awaiting_replies, self._no_quick_answer)
         self._pump_due = False
+        self._request_ids = _random_ids()
 
     def lane(self, device: Device) -> Lane:
-        return self.lanes.get(device.id) or self.lanes.setdefault(device.id, Lane(device))
+        if (lane := self.lanes.get(device.id)) is None:
+            lane = self.lanes[device.id] = Lane(device)
+        return lane
 
     def mesh(self, device: Device) -> Mesh | None:
         name = device.description.mesh
@@ -94,7 +103,8 @@ class Delivery:
         elif action.cleared:
             lane.listed = True
             self.ready.append(lane)
-            self.pump_soon()
+            if not self._pump_due:
+                self.pump_soon()
         else:
             action.owner.wants_to_send()
 
@@ -118,7 +128,8 @@ class Delivery:
     def _pump(self) -> None:
         self._pump_due = False
         now, elapsed, count = self._clock.now(), self._clock.elapsed(), 0
-        while self.ready and self._window.free > 0 and self._link.room > 0:
+        room = min(self._window.free, self._link.room)
+        while self.ready and count < room:
             lane = self.ready.popleft()
             lane.listed = False
             # Anything may have happened to the lane while it stood in line.
@@ -127,6 +138,8 @@ class Delivery:
                 count += 1
             if lane.queue or lane.device.description.mesh:
                 self.advance(lane)
+        if count == room > 0:
+            self.pump_soon()
         for listener in self.on_sent:
             listener(count)
 
@@ -146,7 +159,7 @@ class Delivery:
         else:
             action.deadline = max(action.deadline, elapsed + min(MIN_ANSWER_SECONDS, owner.patience_seconds(now)))
         seconds_left = action.deadline - elapsed
-        request_id = action.request_id or os.urandom(12).hex()
+        request_id = action.request_id or next(self._request_ids)
         try:
             owner.recheck(action, device)
             if action.compute and isinstance(request, Write):
@@ -169,7 +182,8 @@ class Delivery:
             action.request_id, action.sent_at, action.may_resend = request_id, now, action.absolute
             self._first_sent(lane, action)
         action.attempts += 1
-        action.encoded, action.sent_elapsed = encoded, elapsed
+        encoded.messages = ()  # only the proof is worth the memory
+        action.proof, action.sent_elapsed = encoded, elapsed
         if device.description.mesh and (mesh := self.mesh(device)) and mesh.holder is lane:
             mesh.release(used=True)
         if encoded.token is None and encoded.expects is None:
@@ -271,7 +285,8 @@ class Delivery:
         if lane.queue or lane.device.description.mesh:
             # Through the loop, so that a long queue of writes that settle at once does not recurse.
             asyncio.get_running_loop().call_soon(self.advance, lane)
-        self.pump_soon()
+        if not self._pump_due:
+            self.pump_soon()
 
     def withdraw(self, action: Action) -> None:
         """Take back an action that was never sent, without an outcome."""

@@ -24,7 +24,7 @@ class Evidence:
 
     def answered(self, lane: Lane, answer: Answered) -> None:
         for action in lane.sent:
-            if action.outcome is None and action.encoded and action.encoded.token == answer.token:
+            if action.outcome is None and action.proof and action.proof.token == answer.token:
                 if answer.ok:
                     self._acknowledge(lane, action, answer.detail or None)
                 else:
@@ -34,7 +34,7 @@ class Evidence:
     def reported(self, lane: Lane, report: Reported) -> None:
         """The report is fresh, so it was received after whatever is in `lane.sent` was sent."""
         for action in lane.sent[:]:
-            encoded = action.encoded
+            encoded = action.proof
             if action.outcome not in (None, Outcome.ACKNOWLEDGED) or not (encoded and encoded.expects):
                 continue
             if action.outcome and self._too_late(lane, action):
@@ -61,7 +61,7 @@ class Evidence:
 
     def _acknowledge(self, lane: Lane, action: Action, detail: str | None) -> None:
         action.acknowledged = True
-        if action.owner.require_confirmed and action.encoded and action.encoded.expects:
+        if action.owner.require_confirmed and action.proof and action.proof.expects:
             action.detail = detail
             self._delivery.answered(lane, action)
         else:

@@ -212,7 +212,7 @@ class Hub:
         elif isinstance(event, Unrecognised):
             self._stray(event.topic, event.reason)
         elif isinstance(event, Subscribe):
-            self.inbox.listen(adapter, event.filter)
+            self.inbox.filters.add(event.filter, adapter)
             self.link.subscribe(event.filter)
         elif isinstance(event, Query):
             self.publish(event.message)

@@ -6,16 +6,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 import structlog
-from paho.mqtt.matcher import MQTTMatcher
 
 from device_adapters.contract import Adapter
 from device_adapters.events import Event, Message, Unrecognised
+from gateway.devices.filters import Filters
 from gateway.domain.time import Clock
 
 MAX_MESSAGES_PER_TOPIC = 500  # a second, beyond the answers that our own commands call for
 MAX_BACKLOG = 50_000  # messages that may wait for one adapter behind a large one
 
-_MAX_ROUTES = 500_000
 _SLICE_SECONDS = 0.01
 
 log = structlog.get_logger()
@@ -25,21 +24,11 @@ class Inbox:
     def __init__(self, clock: Clock, handle: Callable[[Adapter, Event], None]) -> None:
         self._clock = clock
         self._handle = handle
-        self._filters = MQTTMatcher()  # type: ignore[no-untyped-call]
-        self._listeners: dict[str, list[Adapter]] = {}
-        self._routes: dict[str, tuple[Adapter, ...]] = {}
+        self.filters: Filters[Adapter] = Filters()
         self._counts: dict[str, int] = {}
         self._latest_dropped: dict[str, Message] = {}
         self._backlogs: dict[Adapter, deque[Message]] = {}
         self.allowance = 0
-
-    def listen(self, adapter: Adapter, topic_filter: str) -> None:
-        listeners = self._filters[topic_filter] = self._listeners.setdefault(topic_filter, [])
-        if adapter not in listeners:
-            listeners.append(adapter)
-            if "+" in topic_filter or "#" in topic_filter:
-                self._routes.clear()
-            self._routes.pop(topic_filter, None)
 
     def receive(self, topic: str, payload: bytes, retained: bool) -> None:
         counts = self._counts
@@ -53,7 +42,7 @@ class Inbox:
                 return
             self.allowance -= 1
             self._latest_dropped.pop(topic, None)
-        for adapter in self._routes.get(topic) or self._route(topic):
+        for adapter in self.filters.matching(topic):
             self._decode(adapter, message)
 
     def _next_second(self) -> None:
@@ -62,19 +51,10 @@ class Inbox:
         self._counts = {}
         self.allowance //= 2
         for topic, message in dropped.items():
-            for adapter in self._route(topic):
+            for adapter in self.filters.matching(topic):
                 reason = f"more than {MAX_MESSAGES_PER_TOPIC} messages in a second; of the rest only the last was read"
                 self._handle(adapter, Unrecognised(topic, reason))
                 self._decode(adapter, message)
-
-    def _route(self, topic: str) -> tuple[Adapter, ...]:
-        if len(self._routes) >= _MAX_ROUTES:
-            self._routes.clear()
-        matches = self._filters.iter_match(topic)  # type: ignore[no-untyped-call]
-        adapters = tuple(dict.fromkeys(adapter for listeners in matches for adapter in listeners))
-        if len(topic) <= 256:
-            self._routes[topic] = adapters
-        return adapters
 
     def _decode(self, adapter: Adapter, message: Message) -> None:
         if self._backlogs and (backlog := self._backlogs.get(adapter)) is not None:

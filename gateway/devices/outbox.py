@@ -18,7 +18,8 @@ class Outbox:
         self._waiting: deque[Message] = deque(maxlen=_MAX_WAITING)
 
     def add(self, message: Message) -> None:
-        self._waiting.append(message)
+        # Copied, since a JSON encoder's result can hold on to kilobytes of spare room.
+        self._waiting.append(Message(message.topic, bytes(memoryview(message.payload))))
 
     def flush(self) -> None:
         while self._waiting and self._link.room > 0:

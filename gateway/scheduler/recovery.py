@@ -12,6 +12,7 @@ from gateway.domain.runs import Run, RunStatus, dropped, interrupted
 from gateway.domain.schedule import Interval, Recurring, load_schedule
 from gateway.domain.tasks import DAMAGE, FINISHED, Task, TaskStatus
 from gateway.domain.time import Instant, iso
+from gateway.scheduler import restore
 from gateway.store import facts, ledger, runs, task_log, tasks
 from gateway.store.tables import tasks as table
 
@@ -29,6 +30,9 @@ class Backlog(NamedTuple):
 
 def recover(connection: Connection, now: Instant, live: Collection[int], clock_went_back: bool) -> list[Run]:
     """Close the runs that a stop cut off, and follow a clock that was set back. Gives the closed runs."""
+    if facts.get(connection, facts.COPIED_AT) is not None:
+        # A backup that was put in place by hand.
+        restore.settle(connection, now)
     cut_off = [interrupted(run, now) for run in runs.with_status(connection, RunStatus.RUNNING) if run.id not in live]
     ledger.write(connection, [], [ledger.Progress(run, RunStatus.RUNNING) for run in cut_off])
     newest = runs.page(connection, before=None, limit=1)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import InitVar, dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import structlog
@@ -37,46 +38,52 @@ class Ending(NamedTuple):
     write: ActionRecord
 
 
+@dataclass(slots=True, eq=False)
 class Session:
     """It sees its own task and its scope's devices, and nothing that could create or change a task."""
 
-    # Most sessions keep most of these defaults, which is why they are not set per instance.
-    run_id = ""
+    job: Job
+    run: Run  # as last recorded
+    following: Instant | None  # the task's next occurrence
+    world: World
+    _recorder: Recorder
+    delayed_by: InitVar[int] = 0
+    task_id: str = field(init=False)
+    rank: Rank = field(init=False)
+    require_confirmed: bool = field(init=False)
+
+    run_id: str = ""
     stored: str | None = None  # the status on disk
-    dirty = 0  # how urgently the record on disk needs to catch up
-    eager = False  # an action or a model waits for the run to be on disk as running
-    abandoned = False  # taken out of memory before it started; what is on disk stands
-    cleared = 0  # how many actions are on disk as part of a running run
-    working = 0  # jobs other than actions that must end first, such as a model's turn
-    polling = 0
-    stalled = 0  # of those jobs, the ones that only wait for a device
+    dirty: int = 0  # how urgently the record on disk needs to catch up
+    eager: bool = False  # an action or a model waits for the run to be on disk as running
+    abandoned: bool = False  # taken out of memory before it started; what is on disk stands
+    cleared: int = 0  # how many actions are on disk as part of a running run
+    folded: Sequence[int] = ()
+
+    actions: list[Action] = field(default_factory=list)
+    endings: Sequence[Ending] = ()
+    timer: Timer | None = None  # of a follow-up whose time has not come
+    working: int = 0  # jobs other than actions that must end first, such as a model's turn
+    stalled: int = 0  # of those jobs, the ones that only wait for a device
+    polling: int = 0
     waiting_on: str | None = None  # what a job waits for, in words
-    usage: dict[str, Any] | None = None  # of a model
+    _unsettled: int = 0
     _jobs: Sequence[asyncio.Task[None]] = ()
     _waiters: Sequence[tuple[Callable[[], bool], asyncio.Future[None]]] = ()
+
     started_at: Instant | None = None
     finished_at: Instant | None = None
     failure: Verdict | None = None  # one that no action explains
     skipped: tuple[str, str] | None = None  # the reason, and the same in words
-    timer: Timer | None = None  # of a follow-up whose time has not come
-    folded: Sequence[int] = ()
-    endings: Sequence[Ending] = ()
+    usage: dict[str, Any] | None = None  # of a model
     notes: Sequence[str] = ()
     transcript: Sequence[dict[str, Any]] = ()
 
-    def __init__(
-        self, job: Job, run: Run, following: Instant | None, world: World, recorder: Recorder, delayed_by: int = 0
-    ) -> None:
-        self.job = job
-        self.run = run  # as last recorded
-        self.following = following  # the task's next occurrence
-        self.world = world
-        self._recorder = recorder
+    def __post_init__(self, delayed_by: int) -> None:
+        run = self.run
         self.task_id = ids.task_id(run.task_id)
-        self.rank: Rank = (run.ranked_at or run.due_at, -delayed_by, run.task_id)
-        self.require_confirmed = job.policies.require_confirmed and run.ranked_at is None
-        self.actions: list[Action] = []
-        self._unsettled = 0
+        self.rank = (run.ranked_at or run.due_at, -delayed_by, run.task_id)
+        self.require_confirmed = self.job.policies.require_confirmed and run.ranked_at is None
 
     def add(self, action: Action) -> None:
         self.actions.append(action)

@@ -6,6 +6,7 @@ while the event loop is busy. One statement does all of its work without the loc
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import orjson
@@ -23,7 +24,6 @@ from sqlalchemy import (
     select,
     true,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -98,9 +98,10 @@ def _upsert(table: Table, dialect: str) -> Insert:
     names = table.c.keys()
     # Without a WHERE, SQLite reads ON CONFLICT as part of a join.
     source = rows_of(table, names).where(true())
-    statement = (sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)).from_select(names, source)
+    statement = import_module(f"sqlalchemy.dialects.{dialect}").insert(table).from_select(names, source)
     changes = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
-    return statement.on_conflict_do_update(index_elements=table.primary_key.columns.keys(), set_=changes)
+    upsert: Insert = statement.on_conflict_do_update(index_elements=table.primary_key.columns.keys(), set_=changes)
+    return upsert
 
 
 def upsert_rows(connection: Connection, table: Table, rows: Iterable[Sequence[Any]]) -> None:

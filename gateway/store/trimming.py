@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from gateway.store import facts
+from gateway.store.backup import run_id_before
 from gateway.store.bulk import among
 from gateway.store.tables import runs, tasks
 
@@ -40,8 +40,7 @@ def trim_tasks(connection: Connection, limits: Sequence[tuple[int, int]]) -> int
 
 def trim_oldest(connection: Connection, total: int) -> bool:
     """Delete some runs that are older than the newest `total`, and say whether more may remain."""
-    newest = facts.get(connection, facts.LAST_RUN) or 0
-    old = select(runs.c.id).where(runs.c.id <= newest - total, runs.c.finished_at.is_not(None))
+    old = select(runs.c.id).where(runs.c.id <= run_id_before(connection, total), runs.c.finished_at.is_not(None))
     numbers = connection.scalars(old.order_by(runs.c.id).limit(STEP)).all()
     connection.execute(delete(runs).where(among(runs.c.id, numbers)))
     return len(numbers) == STEP
