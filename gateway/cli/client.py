@@ -134,7 +134,8 @@ def given(**fields: Any) -> Document:
 def _checked(url: str) -> str:
     try:
         parts = urlsplit(url.strip())
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.netloc:
+        plain = url.isascii() and not {"@", " "} & set(url.strip()) and (parts.hostname or "").encode("idna")
+        if plain and parts.scheme in ("http", "https") and parts.port != 0:
             return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/api/v1')}"
     except ValueError:
         pass
@@ -174,6 +175,7 @@ def _line_in(path: Path) -> str | None:
 def connect() -> Client:
     """The gateway at GATEWAY_URL, or the one that last ran in the data folder. --data-dir beats the variable."""
     url, token = os.environ.get("GATEWAY_URL"), location.setting("token")
+    ca_file = location.setting("tls_cert_file")
     if url and "data_dir" in location.flags and (own := _line_in(location.data_dir() / "url")) != _checked(url):
         # The variables describe another gateway, whose token must not go to this one.
         url, token = own, None
@@ -185,5 +187,4 @@ def connect() -> Client:
     # The generated token is this machine's secret, and is not offered to any other.
     if not token and (is_loopback(_checked(url)) or url == _line_in(location.data_dir() / "url")):
         token = _line_in(location.data_dir() / "token")
-    ca_file = os.environ.get("GATEWAY_CA_FILE") or location.setting("tls_cert_file")
-    return Client(url, token and token.strip(), ca_file)
+    return Client(url, token and token.strip(), os.environ.get("GATEWAY_CA_FILE") or ca_file)

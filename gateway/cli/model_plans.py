@@ -10,7 +10,6 @@ from gateway.cli import output
 from gateway.cli.client import ApiError, Client, Document
 from gateway.cli.task_display import print_preview
 
-
 PANEL = "Language model"
 
 

@@ -56,7 +56,7 @@ def restore(source: Path, database: Path, now: Instant, *, overwrite: bool = Fal
                 backup.verify(connection, source)
                 migrate(connection)
                 settled = settle(connection, now, _replaced(database, connection))
-            kept = _keep(database, now) if database.exists() else None
+            kept = _keep(database, now)
             backup.move_into_place(copy, database)
     except backup.TROUBLE as problem:
         raise Refused(
@@ -67,10 +67,10 @@ def restore(source: Path, database: Path, now: Instant, *, overwrite: bool = Fal
     return settled, kept
 
 
-def _keep(database: Path, now: Instant) -> Path:
+def _keep(database: Path, now: Instant) -> Path | None:
     kept = database.with_name(f"{database.name}.replaced-{to_datetime(now):%Y%m%d-%H%M%S}-{now % 1000:03}")
     backup.set_aside(database, kept)
-    return kept
+    return kept if kept.exists() else None
 
 
 def _counters(connection: Connection) -> tuple[int, int]:

@@ -47,6 +47,8 @@ def scratch_copy(source: Path, beside: Path) -> Iterator[Path]:
     os.close(descriptor)
     try:
         with closing(sqlite3.connect(f"{source.absolute().as_uri()}?mode=rw", uri=True, timeout=30)) as original:
+            # VACUUM would blame a broken source on the copy.
+            original.execute("SELECT count(*) FROM sqlite_master").fetchall()
             original.execute("VACUUM INTO ?", (name,))
         yield Path(name)
     finally:
@@ -97,7 +99,7 @@ def back_up(database: Path, target: Path, now: Instant, *, overwrite: bool = Fal
 
 
 def set_aside(database: Path, name: Path) -> None:
-    """With its write-ahead log, which may hold its latest commits."""
+    """With its write-ahead log, which holds its latest commits and which SQLite would apply to its successor."""
     for suffix in ("", *_SIDE_FILES):
         if (part := Path(f"{database}{suffix}")).exists():
             part.rename(f"{name}{suffix}")
@@ -106,9 +108,6 @@ def set_aside(database: Path, name: Path) -> None:
 def move_into_place(copy: Path, target: Path) -> None:
     with copy.open("rb+") as file:
         os.fsync(file.fileno())
-    # SQLite would apply another database's log to this one.
-    for suffix in _SIDE_FILES:
-        Path(f"{target}{suffix}").unlink(missing_ok=True)
     copy.replace(target)
     if os.name == "posix":
         folder = os.open(target.parent, os.O_RDONLY)

@@ -61,12 +61,16 @@ class GatewayProcess:
         self._arguments = list(map(str, arguments))
         self.process = None
 
-    def start(self, *, connected=True):
-        """Return once it serves HTTP and, unless told otherwise, has reached the broker."""
+    def launch(self):
+        """Start it without waiting."""
         with self.log_file.open("a") as log:
             self.process = subprocess.Popen(
                 [*GATEWAY, "serve", *self._arguments], stdout=log, stderr=log, env=environment(**self._variables)
             )
+
+    def start(self, *, connected=True):
+        """Return once it serves HTTP and, unless told otherwise, has reached the broker."""
+        self.launch()
         try:
             until(lambda: self._ready(connected), 60)
         except BaseException:
