@@ -62,7 +62,7 @@ def read_sheet(data: bytes, columns: Columns, max_rows: int) -> Sheet:
     rows: list[Row] = []
     problems = RowProblems()
     for number, cells in islice(_records(text, delimiter), first, None):
-        if not any(cells) or cells == header or (cells[0].startswith("#") and not any(cells[1:])):
+        if not any(cells) or cells == header or (cells[0].startswith(("#", "```")) and not any(cells[1:])):
             continue
         if len(rows) >= max_rows:
             raise Refused(f"The file has more than {max_rows:,} rows, which is the limit; send it in parts.")

@@ -46,7 +46,7 @@ def buckets(connection: Connection, device: str, name: str, length: int, starts:
 
 
 def trim(connection: Connection, length: int, before: Instant) -> None:
-    """A few periods at a time, which keeps the transaction short, and a clock that is briefly wrong from erasing all."""
+    """A few periods at a time, so that the transaction is short and a briefly wrong clock erases little."""
     oldest = connection.scalar(select(func.min(readings.c.start)).where(readings.c.length == length))
     if oldest is not None and oldest < before:
         limit = min(before, oldest + 3 * length)

@@ -84,6 +84,6 @@ async def run_task(service: Service, caller: Caller, id: str, query: RunNowQuery
     """Run a task now, leaving its schedule alone."""
     if query.only_failed:
         run, task, left_out = await service.fleet.retries.run_failed(caller, id)
-        return {**service.history.view(run, task.timezone), "left_out": left_out}
-    run, task = await service.tasks.run_now(caller, id)
-    return {**service.history.view(run, task.timezone)}
+    else:
+        (run, task), left_out = await service.tasks.run_now(caller, id), []
+    return {**service.history.view(run, task.timezone), "left_out": left_out}

@@ -45,7 +45,7 @@ def _instructions(capabilities: Capabilities) -> Iterator[str]:
         elif prop.role in _BY_ROLE and (prop.role in (Role.LOCK, Role.POSITION) or not capabilities.guarded):
             yield from _BY_ROLE[prop.role]
     if (sensor := by_role.get(Role.TEMPERATURE)) and (target := by_role.get(Role.TARGET_TEMPERATURE)):
-        yield f"if the temperature is below {_degrees(sensor, 17)}, set the target temperature to {_degrees(target, 20)}"
+        yield f"if the temperature is below {_degrees(sensor, 17)}, set the target to {_degrees(target, 20)}"
     if "notify" in capabilities.commands:
         yield "remind me to open the window"
     for prop in properties:
@@ -79,7 +79,8 @@ class Examples:
     async def of(self, caller: Caller, name: str) -> Page[str]:
         """To be used with this device selected."""
         directory = self._agents.directory(caller.agent)
-        device, found = directory.find(name), []
+        device = directory.find(name)
+        found: list[str] = []
         instructions = islice(dict.fromkeys(_instructions(device.capabilities)), _TRIES)
         async for time, instruction in in_slices(zip(cycle(_TIMES), instructions)):
             if len(found) < MAX_EXAMPLES and self._works(sentence := f"{time}, {instruction}", device, directory):

@@ -156,7 +156,7 @@ class Recreation:
         retired = f"{old_name} (replaced)" if old_name else None
         labels = {
             old: DeviceChange.model_construct(name=retired, tags=[]),
-            new.id: DeviceChange.model_construct(**dict(inherited)),
+            new.id: DeviceChange.model_construct(**inherited.model_dump(mode="json")),
         }
         note = f"{new.id} takes the name {quoted(heir.name)}" + (
             f" and the tags {listed(heir.tags)}." if heir.tags else "."

@@ -5,7 +5,7 @@ The retry is the task's own plan, cut down. So conditions are judged afresh, and
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, NotRequired
+from typing import NamedTuple
 
 from pydantic import Field
 from sqlalchemy import Connection
@@ -33,7 +33,7 @@ class RunNowQuery(Request):
 
 
 class StartedRunView(RunView):
-    left_out: NotRequired[list[str]]  # with `only_failed`
+    left_out: list[str]  # with `only_failed`: the failures that are not retried, and why
 
 
 class Retry(NamedTuple):
