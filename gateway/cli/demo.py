@@ -27,7 +27,7 @@ PRODUCT = "thermostat"
 ROOMS = ("lobby", "office", "bedroom")
 FIRST_SENTENCE = "In 2 seconds, set the target temperature to 24°C"
 TO_TRY = (
-    'add "Every morning at 9 AM, switch the current thermostat to eco mode" -d office',
+    'add "Every morning at 9 AM, switch to eco mode" -d office',
     "run timer-002",
     'add "In 1 minute, remind me to open the window" -d bedroom',
     "list",

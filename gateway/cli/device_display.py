@@ -67,7 +67,8 @@ def print_device(device: Document, examples: Sequence[str] = ()) -> None:
             *output.labelled("Try", examples),
         ]
     )
-    reported = {name: output.relative(at) for name, at in device["reported_at"].items()}
+    reported = dict.fromkeys(device["state"], "age unknown")
+    reported |= {name: output.relative(at) for name, at in device["reported_at"].items()}
     rows = [
         (name, _reading(device, name), styled(reported.get(name), "dim"), _takes(prop))
         for name, prop in capabilities["properties"].items()

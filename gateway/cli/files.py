@@ -31,6 +31,13 @@ def read_document(path: Path) -> dict[str, Any]:
         document = json.loads(content, object_pairs_hook=_mapping) if is_json else _yaml(content)
     except UnicodeError:
         raise Refused(f"{path} is not UTF-8 text; save it as UTF-8.") from None
+    except json.JSONDecodeError as problem:
+        rest = problem.doc[problem.pos :].partition("\n")[0]
+        place = f"before {quoted(rest, 30)}" if rest else "where it ends"
+        raise Refused(
+            f"{path} is not valid JSON at line {problem.lineno}, {place}: "
+            f"{problem.msg}. JSON takes no comment, code fence or comma before a closing bracket."
+        ) from None
     except (ValueError, RecursionError) as problem:
         raise Refused(f"{path} is not valid {'JSON' if is_json else 'YAML'}: {problem}.") from None
     if not isinstance(document, dict):

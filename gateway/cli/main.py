@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, MutableMapping
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -112,6 +113,8 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character still gets the rest
     root = _typer(cls=_Root, no_args_is_help=True, callback=_root)
     try:
         _completed(typer.main.get_command(root))(prog_name="gateway")

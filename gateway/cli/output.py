@@ -119,19 +119,19 @@ def say(*parts: object) -> None:
 
 
 def note(*parts: object) -> None:
-    console(stderr=True).print(joined(*parts), soft_wrap=True)
+    console(stderr=True).print(joined(*parts))
 
 
 def warn(text: object) -> None:
-    console(stderr=True).print(joined(styled("Warning: ", "yellow"), text))
+    note(styled("Warning: ", "yellow"), text)
 
 
 def error(text: object) -> None:
-    console(stderr=True).print(joined(styled("Error: ", "bold red"), text))
+    note(styled("Error: ", "bold red"), text)
 
 
 def print_json(document: object, *, indent: int | None = 2) -> None:
-    text = json.dumps(document, indent=indent, ensure_ascii=False)
+    text = json.dumps(document, indent=indent, ensure_ascii=(sys.stdout.encoding or "").lower() != "utf-8")
     print(_ACTIVE.sub(lambda found: found[0] if found[0] == "\n" else f"\\u{ord(found[0]):04x}", text), flush=True)
 
 

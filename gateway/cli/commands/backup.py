@@ -30,4 +30,5 @@ def command(
     if as_json:
         output.print_json({"file": str(target.absolute()), "bytes": size, "copied_at": iso(to_instant(now))})
     else:
-        output.say(f"Backed up {source} to ", output.styled(target, "bold"), f" ({size / 1e6:,.1f} MB, verified).")
+        output.say("Wrote ", output.styled(target, "bold"), f" ({size / 1e6:,.1f} MB, verified)")
+        output.fields([("From", source)])

@@ -168,7 +168,9 @@ def replace(
         change = api.post("/devices/{}/replace", {"successor": new, "expect": change["digest"]}, old)
     if as_json:
         output.print_json(change)
-    elif not dry_run:
+    elif dry_run:
+        output.say("Dry run; nothing was changed.")
+    else:
         output.say(f"Replaced {old} with {new}.")
         output.fields((task["replaces"], f"is now {task['id']}") for task in change["tasks"])
 

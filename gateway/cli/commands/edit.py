@@ -43,6 +43,8 @@ def command(
 
     gateway edit timer-001 --instruction "Set 22°C" --when "weekdays at 8 AM"
     """
+    if ask and instruction is None:
+        raise Refused("--ask goes with --instruction; say what the model is to judge.")
     change = dict.fromkeys(("timeout_seconds", "max_late_seconds") if no_limits else ()) | given(
         instruction=None if ask else instruction,
         ask=instruction if ask else None,

@@ -36,8 +36,8 @@ def command(
                 ("Skipped", f"{output.counted(settled.skipped, 'run')} that came due since, and may have happened"),
                 ("Interrupted", output.counted(settled.interrupted, "run") if settled.interrupted else None),
                 ("Old database", kept),
+                ("Take care", "Tasks are as they were then: one that was paused or cancelled since will run again."),
             ]
         )
-        output.say("Tasks are as they were then: one that was paused or cancelled since will run again.")
     if settled.unchecked_tokens:
         output.warn("A token that was revoked since the backup works again; check `gateway tokens`.")
