@@ -13,6 +13,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from device_adapters.capabilities import Scalar
 
+_MAX_DEPTH = 24
+_MAX_NUMBER = 10**15
+_MAX_TEXT = 8000
+
 CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
@@ -25,7 +29,7 @@ def printable(text: str) -> str:
 
 
 Devices = tuple[str, ...] | None
-Words = Annotated[str, Field(min_length=1, max_length=8000), AfterValidator(printable)]
+Words = Annotated[str, Field(min_length=1, max_length=_MAX_TEXT), AfterValidator(printable)]
 
 
 class _Node(BaseModel):
@@ -162,6 +166,21 @@ def comparisons(condition: Condition) -> Iterator[Compare]:
     else:
         for inner in (condition.condition,) if isinstance(condition, Not) else condition.conditions:
             yield from comparisons(inner)
+
+
+def require_plain(data: object, depth: int = 0) -> None:
+    """For steps that come from outside as data: refuse what could not be stored, sent or shown."""
+    if depth > _MAX_DEPTH:
+        raise ValueError(f"it nests more than {_MAX_DEPTH} levels deep; flatten it")
+    if isinstance(data, dict | list | tuple):
+        for inner in (*data, *data.values()) if isinstance(data, dict) else data:
+            require_plain(inner, depth + 1)
+    elif isinstance(data, int | float) and not abs(data) < _MAX_NUMBER:
+        raise ValueError("a number in it has more than 15 digits; use a smaller one")
+    elif isinstance(data, str) and len(data) > _MAX_TEXT:
+        raise ValueError(f"a text in it is longer than {_MAX_TEXT:,} characters; shorten it")
+    elif isinstance(data, str) and CONTROL_CHARACTER.search(data):
+        printable(data)
 
 
 def named_devices(plan: Plan) -> list[str]:

@@ -8,14 +8,15 @@ import orjson
 from typing_extensions import TypedDict
 
 from device_adapters.contract import Write
-from gateway.domain.errors import Refused, Unclear
+from gateway.domain.errors import NotUnderstood, Refused, Unclear
 from gateway.domain.schedule import LAST_INSTANT, Manual, dump_schedule
 from gateway.domain.time import Instant, iso, to_instant
 from gateway.language.readback import describe_schedule
 from gateway.language.sentences import understand_timing
 from gateway.service import drafting
-from gateway.service.access import Caller
+from gateway.service.access import Caller, TokenKind
 from gateway.service.agents import AgentDirectory, Agents
+from gateway.service.compiling import Compiling
 from gateway.service.drafting import Meaning
 from gateway.service.fields import Timestamp
 from gateway.service.parts import Parts
@@ -56,12 +57,15 @@ class PreviewView(TypedDict):
     notes: list[str]  # what the run would report
     warnings: list[str]
     question: str | None  # set when only the timing was understood, so that creating the task would be refused
+    compiled_by: str | None  # the model that made the plan, when the grammar could not
+    confirm: dict[str, Any] | None  # with `compiled_by`: the body for POST /tasks that saves exactly this
 
 
 class Previews:
-    def __init__(self, parts: Parts, agents: Agents) -> None:
+    def __init__(self, parts: Parts, agents: Agents, compiling: Compiling) -> None:
         self._parts = parts
         self._agents = agents
+        self._compiling = compiling
 
     async def preview(self, caller: Caller, request: PreviewRequest) -> PreviewView:
         now = to_instant(request.now) if request.now else self._parts.clock.now()
@@ -69,7 +73,38 @@ class Previews:
             raise Refused(f"`now` is {request.now}; give a time between the years 1970 and 2200.")
         agent = self._agents.acting_for(caller, request.agent)
         directory = self._agents.directory(agent)
-        meaning, question = self._meaning(request, directory, now)
+        # A model costs money, which a read-only token may not spend.
+        may_compile = request.use_model and directory.agent.model is not None and caller.kind is not TokenKind.READ_ONLY
+        try:
+            meaning, question = self._meaning(request, directory, now, may_compile)
+        except NotUnderstood:
+            if not may_compile or not (request.text or request.instruction) or request.plan:
+                raise
+            if request.when:
+                drafting.timing(request.when, now, self._parts.timezone, directory)  # in case that is at fault
+            return await self._compiled(request, agent, directory, now)
+        return self._view(request, meaning, question, agent, now)
+
+    async def _compiled(
+        self, request: PreviewRequest, agent: str, directory: AgentDirectory, now: Instant
+    ) -> PreviewView:
+        model, proposed = await self._compiling.propose(request, agent, directory, now)
+        try:
+            meaning = drafting.interpret(proposed, self._agents.directory(agent), now, self._parts.timezone)
+            view = self._view(request, meaning, None, agent, now)
+        except Refused as problem:
+            raise Unclear(f"The model's reading of the sentence cannot be used. {problem}") from None
+        confirm = proposed.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude={"when"})
+        confirm |= {"plan": view["plan"], "timezone": meaning.timezone}
+        if meaning.schedule:
+            confirm["schedule"] = view["schedule"]
+        if meaning.local_zone:
+            confirm["local_zone"] = meaning.local_zone
+        return {**view, "compiled_by": model, "confirm": confirm}
+
+    def _view(
+        self, request: PreviewRequest, meaning: Meaning, question: str | None, agent: str, now: Instant
+    ) -> PreviewView:
         schedule, zone = meaning.schedule, meaning.timezone
         if schedule is None and meaning.plan is None:
             raise Unclear("There is nothing to preview; give `text`, an `instruction` or a `schedule`.")
@@ -92,12 +127,16 @@ class Previews:
             "notes": [],
             "warnings": list(drafting.warnings(meaning)),
             "question": question,
+            "compiled_by": None,
+            "confirm": None,
         }
         if meaning.plan:
-            self._rehearse(view, request, meaning, agent, directory)
+            self._rehearse(view, request, meaning, agent, self._agents.directory(agent))
         return view
 
-    def _meaning(self, request: PreviewRequest, directory: AgentDirectory, now: Instant) -> tuple[Meaning, str | None]:
+    def _meaning(
+        self, request: PreviewRequest, directory: AgentDirectory, now: Instant, may_compile: bool
+    ) -> tuple[Meaning, str | None]:
         """With no device chosen yet, the timing of a sentence is still worth showing."""
         zone = request.timezone or self._parts.timezone
         try:
@@ -105,6 +144,8 @@ class Previews:
         except drafting.DoesNotFit:
             raise
         except Refused as problem:
+            if may_compile and isinstance(problem, NotUnderstood):
+                raise
             if request.devices or request.tags or request.schedule or request.when or not request.text:
                 raise
             schedule, named_zone = understand_timing(request.text, now, zone)

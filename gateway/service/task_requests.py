@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import AwareDatetime, ConfigDict, Field, field_validator, model_validator
 
 from device_adapters.capabilities import Scalar
-from gateway.domain.plan import AskAgent, Plan, walk
+from gateway.domain.plan import AskAgent, Plan, require_plain, walk
 from gateway.domain.schedule import Schedule
 from gateway.domain.tasks import Policies, dump_policies
 from gateway.service.fields import DeviceName, Name, PageQuery, Request, Sentence, Zone
@@ -46,6 +46,7 @@ class _TaskFields(Policies):
     @field_validator("plan")
     @classmethod
     def _bounded(cls, plan: Plan | None) -> Plan | None:
+        require_plain(plan and plan.model_dump())
         if plan and (count := sum(1 for _ in walk(plan.steps))) > MAX_PLAN_STEPS:
             raise ValueError(f"it has {count:,} steps and the limit is {MAX_PLAN_STEPS}; split it into several tasks")
         return plan

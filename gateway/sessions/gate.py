@@ -51,6 +51,10 @@ class Gate:
         self._asked: list[Approval] = []
         self._deadline: float | None = None
 
+    @property
+    def holding(self) -> bool:
+        return bool(self._held)
+
     def seconds_left(self) -> float:
         """Of the run's timeout, which begins when this is first asked."""
         session, now = self._session, self._session.world.clock.elapsed()
@@ -97,8 +101,8 @@ class Gate:
         await self._ask(approval)
         return approval.decision
 
-    def show_wait(self, other: str | None = None) -> None:
-        self._session.waiting_on = f"approval ({listed(a.id for a in self._asked)})" if self._asked else other
+    def _show_wait(self) -> None:
+        self._session.waiting_on = f"approval ({listed(a.id for a in self._asked)})" if self._asked else None
         self._session.action_changed()
 
     def _open(self) -> Approval:
@@ -122,13 +126,13 @@ class Gate:
         about: dict[str, Any] = {"approval_id": approval.id}
         self._asked.append(approval)
         self._session.transcribe("approval.requested", **about, summary=approval.summary)
-        self.show_wait()
+        self._show_wait()
         try:
             await self._session.world.approvals.ask(approval)
         finally:
             self._asked.remove(approval)
         self._session.transcribe(f"approval.{approval.decision}", **about)
-        self.show_wait()
+        self._show_wait()
 
     def _release(self, device_id: str, held: _Held) -> None:
         try:
