@@ -59,12 +59,12 @@ class Series:
     def keep(self, length: int, bucket: Sequence[float]) -> None:
         packed = self.closed[length]
         _drop_from(packed, bucket[0])
-        packed.extend(bucket)
-        del packed[: -KEPT[length] * _WIDTH]
+        # A new array of the exact size, since one that grows keeps room to spare.
+        self.closed[length] = packed[(1 - KEPT[length]) * _WIDTH :] + array("d", bucket)
 
     def begin(self, value: float, now: Instant) -> None:
-        start, fine = now - now % FINE, self.closed[FINE]
         self.close()
+        start, fine = now - now % FINE, self.closed[FINE]
         # Later buckets date from a clock that has since been set back.
         for packed in self.closed.values():
             _drop_from(packed, start + 1)

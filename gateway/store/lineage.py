@@ -1,13 +1,17 @@
-"""Which task took the place of which, and which tasks depend on a device."""
+"""Which task took the place of which, and which tasks and runs concern a device."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
+import orjson
 from sqlalchemy import BigInteger, Column, Connection, Index, Table, delete, select
 
+from gateway.domain.runs import GOOD, Run
 from gateway.domain.tasks import FINISHED, Task
 from gateway.store import tables, tasks
 from gateway.store.bulk import among, insert_rows
 from gateway.store.tables import Id, metadata, task_devices
+
+_LATER_RUNS = 2000
 
 # A task that was cancelled and recreated in one step, and the task that took its place.
 task_lineage = Table(
@@ -42,3 +46,18 @@ def open_tasks_of(connection: Connection, devices: Iterable[str]) -> list[Task]:
     """Oldest first."""
     linked = select(task_devices.c.task_id).where(among(task_devices.c.device_id, devices))
     return sorted(tasks.where(connection, tables.tasks.c.id.in_(linked), (tables.tasks.c.status + "").not_in(FINISHED)))
+
+
+def later_writes(connection: Connection, run: Run, devices: Collection[str]) -> dict[tuple[str, str], int]:
+    """By device and property, the task of a later run that has set it or is about to. Follow-ups do not count."""
+    column = tables.runs.c
+    linked = select(task_devices.c.task_id).where(among(task_devices.c.device_id, devices))
+    later = select(column.task_id, column.actions).where(
+        column.task_id.in_(linked), column.id > run.id, column.ranked_at.is_(None)
+    )
+    found: dict[tuple[str, str], int] = {}
+    for task, actions in connection.execute(later.order_by(column.id.desc()).limit(_LATER_RUNS)):
+        for action in orjson.loads(actions):
+            if action["device"] in devices and "property" in action and action["outcome"] in (None, *GOOD):
+                found.setdefault((action["device"], action["property"]), task)
+    return found

@@ -19,7 +19,7 @@ from gateway.domain.plan import asks_agent, named_devices
 from gateway.domain.runs import RunStatus
 from gateway.domain.schedule import Manual
 from gateway.domain.scope import dump_scope, load_scope
-from gateway.domain.tasks import DAMAGE, Task, require_open
+from gateway.domain.tasks import Task, require_open
 from gateway.language.readback import describe_schedule
 from gateway.service import drafting
 from gateway.service.access import Caller
@@ -28,7 +28,7 @@ from gateway.service.devices import DeviceChange
 from gateway.service.drafting import Meaning
 from gateway.service.fields import DeviceName, Name, Request, Sentence
 from gateway.service.fleet.coverage import matching
-from gateway.service.fleet.plans import same_but_for_devices, same_part, swapped
+from gateway.service.fleet.plans import same_but_for_devices, same_part, sound_job, swapped
 from gateway.service.fleet.succession import Handover, Succession, hand_over
 from gateway.service.parts import Parts
 from gateway.service.slicing import in_slices
@@ -71,15 +71,13 @@ class RecreationView(TypedDict):
     dry_run: bool
     digest: str
     tasks: list[RecreatedView]
+    summary: str | None  # what becomes of the devices' labels
     warnings: list[str]
 
 
 def _job(task: Task) -> Job:
     require_open(task, "recreated")
-    try:
-        return decode(task)
-    except DAMAGE:
-        raise Conflict(f"Task {ids.task_id(task.id)} is damaged; delete it and create it again.") from None
+    return sound_job(task)
 
 
 class Recreation:
@@ -102,7 +100,7 @@ class Recreation:
         succession = self._succession(job, self._meaning(job, request.instruction, chosen))
         if all(getattr(succession.draft.task, part) == getattr(task, part) for part in ("plan", "scope")):
             raise Conflict(f"Task {task_id} would stay as it is: it already covers every matching device.")
-        return await self._carry_out([succession], request, {}, [])
+        return await self._carry_out([succession], request, {}, None)
 
     def _meaning(self, job: Job, instruction: str | None, chosen: Sequence[str]) -> Meaning:
         """The sentence is understood afresh, since "all lights" must not reach a heater that was given the tag."""
@@ -161,7 +159,10 @@ class Recreation:
         note = f"{new.id} takes the name {quoted(heir.name)}" + (
             f" and the tags {listed(heir.tags)}." if heir.tags else "."
         )
-        return await self._carry_out(successions, request, labels, [note])
+        view = await self._carry_out(successions, request, labels, note)
+        if new.label.name not in (None, heir.name):
+            view["warnings"].append(f"{new.id} loses its present name, {quoted(new.name)}.")
+        return view
 
     def _old_id(self, name: str) -> str:
         try:
@@ -209,10 +210,10 @@ class Recreation:
         successions: Sequence[Succession],
         request: _Previewed,
         labels: Mapping[str, DeviceChange],
-        notes: list[str],
+        note: str | None,
     ) -> RecreationView:
         outline = [(old.id, old.version, draft.task.plan, draft.task.scope) for old, draft, _ in successions]
-        digest = sha256(repr((outline, notes)).encode()).hexdigest()[:32]
+        digest = sha256(repr((outline, note)).encode()).hexdigest()[:32]
         if request.expect not in (None, digest):
             raise Conflict("Tasks or devices have changed since the preview, so nothing was done; preview it again.")
         views = [_view(succession) async for succession in in_slices(successions)]
@@ -227,7 +228,7 @@ class Recreation:
             self._announce(done)
             for view, handover in zip(views, done, strict=True):
                 view["id"] = ids.task_id(handover.new.id)
-        return {"dry_run": request.dry_run, "digest": digest, "tasks": views, "warnings": notes}
+        return {"dry_run": request.dry_run, "digest": digest, "tasks": views, "summary": note, "warnings": []}
 
     def _announce(self, done: Sequence[Handover]) -> None:
         scheduler = self._parts.scheduler

@@ -4,7 +4,7 @@ The retry is the task's own plan, cut down. So conditions are judged afresh, and
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pydantic import Field
@@ -16,14 +16,15 @@ from gateway.domain.checks import capability_used
 from gateway.domain.errors import Conflict, Refused, listed
 from gateway.domain.plan import Adjust, DeviceStep, Invoke, Plan, Read, Remind, Set, Toggle, asks_agent, dump_plan
 from gateway.domain.runs import GOOD, PROVED, ActionRecord, Outcome, Run, RunStatus, Trigger
-from gateway.domain.tasks import DAMAGE, Task, TaskStatus, require_open
+from gateway.domain.tasks import Task, TaskStatus, require_open
 from gateway.service.access import Caller
 from gateway.service.fields import Request
+from gateway.service.fleet.plans import sound_job
 from gateway.service.history import RunView
 from gateway.service.narrowing import narrowed
 from gateway.service.parts import Parts
-from gateway.sessions.job import Job, decode
-from gateway.store import ledger, runs, tables, tasks
+from gateway.sessions.job import Job
+from gateway.store import ledger, lineage, runs, tables, tasks
 
 _DID_NOT_HAPPEN = (Outcome.NOT_SENT, Outcome.REJECTED)
 
@@ -74,6 +75,19 @@ def _made_by(step: DeviceStep, action: ActionRecord, capabilities: Capabilities)
     return isinstance(step, Adjust | Toggle) and action.get("relative", False)
 
 
+def _objection(
+    own: Sequence[ActionRecord], related: Sequence[ActionRecord], later_task: int | None, enough: frozenset[Outcome]
+) -> str | None:
+    """`own` are one step's actions on a device, and `related` all of the run's on that property or command."""
+    absolute = "property" in own[0] and not own[0].get("relative")
+    if not absolute and any(action["outcome"] not in _DID_NOT_HAPPEN for action in own):
+        return "it may have happened, and is not safe to repeat"
+    later = related[related.index(own[-1]) + 1 :] if "property" in own[0] else ()
+    if any(a["outcome"] in enough or (a.get("relative") and a["outcome"] not in _DID_NOT_HAPPEN) for a in later):
+        return "a later step of the run has changed it since"
+    return None if later_task is None else f"a later run of {ids.task_id(later_task)} has set it since"
+
+
 class Retries:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
@@ -81,11 +95,8 @@ class Retries:
     async def run_failed(self, caller: Caller, task_id: str) -> Retry:
         number, database = ids.task_number(task_id), self._parts.database
         seen, last = await database.read(_latest, number, caller.agent)
-        try:
-            job = decode(seen)
-        except DAMAGE:
-            raise Conflict(f"Task {task_id} is damaged; delete it and create it again.") from None
-        plan, left_out = self._plan(job, last)
+        troubled = {action["device"] for action in last.actions if action["outcome"] not in PROVED}
+        plan, left_out = self._plan(sound_job(seen), last, await database.read(lineage.later_writes, last, troubled))
         now = self._parts.clock.now()
 
         def write(connection: Connection) -> Retry:
@@ -99,7 +110,7 @@ class Retries:
         self._parts.scheduler.run_queued(retry.run, retry.task)
         return retry
 
-    def _plan(self, job: Job, last: Run) -> tuple[Plan, list[str]]:
+    def _plan(self, job: Job, last: Run, later_writes: Mapping[tuple[str, str], int]) -> tuple[Plan, list[str]]:
         if asks_agent(job.plan):
             raise Conflict("A model decides this task's actions afresh in each run, so none is repeated; run it whole.")
         enough = PROVED if job.policies.require_confirmed else GOOD
@@ -122,7 +133,7 @@ class Retries:
             own = [action for action in failed.get(key, ()) if _made_by(step, action, device.capabilities)]
             if all(action["outcome"] in enough for action in own):
                 return False
-            if reason := self._objection(own, failed[key], last, enough):
+            if reason := _objection(own, failed[key], later_writes.get(key), enough):
                 reasons[key] = reason
                 return False
             retried.add(key)
@@ -136,20 +147,3 @@ class Retries:
         if not steps:
             raise Conflict(f"Nothing in {ids.run_id(last.id)} is safe to retry ({listed(left_out, 3)}).")
         return Plan(steps=steps), left_out
-
-    def _objection(
-        self, own: Sequence[ActionRecord], related: Sequence[ActionRecord], last: Run, enough: frozenset[Outcome]
-    ) -> str | None:
-        """`own` are one step's actions on a device, and `related` all of the run's on that property or command."""
-        name, absolute = own[0].get("property"), "property" in own[0] and not own[0].get("relative")
-        if not absolute and any(action["outcome"] not in _DID_NOT_HAPPEN for action in own):
-            return "it may have happened, and is not safe to repeat"
-        if name is None:
-            return None
-        later = related[related.index(own[-1]) + 1 :]
-        if any(a["outcome"] in enough or (a.get("relative") and a["outcome"] not in _DID_NOT_HAPPEN) for a in later):
-            return "a later step of the run has changed it since"
-        lane = self._parts.hub.delivery.lanes.get(own[0]["device"])
-        if lane and (rank := lane.achieved.get(name)) and rank[0] > last.due_at:
-            return f"a later run of {ids.task_id(rank[2])} has set it since"
-        return None
