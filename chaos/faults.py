@@ -89,6 +89,15 @@ class Faults:
             self.proxy.cut()
         self.proxy.resume()
 
+    async def flap_devices(self) -> None:
+        """A device that comes back is what tempts a gateway to send again."""
+        await self._strike("flap_devices")
+        await asyncio.sleep(0.3)
+        self.fleet.choose_offline(self.random, 0.9)
+        await asyncio.sleep(0.2)
+        self.fleet.choose_offline(self.random, 0)
+        await asyncio.sleep(0.5)
+
     async def fill_disk(self) -> None:
         await self._strike("fill_disk")
         with self.disk.full(self.gateway.pid):
@@ -151,6 +160,7 @@ OTHERS = (
     Faults.freeze,
     Faults.restart_broker,
     Faults.silence_link,
+    Faults.flap_devices,
     Faults.fill_disk,
     Faults.lock_database,
     Faults.stop_reading_logs,

@@ -61,7 +61,7 @@ def full_run(seed: int) -> list[Round]:
 
 def _script(plan: Round, random: Random) -> list[Callable[[Faults], Awaitable[None]]]:
     script: list[Callable[[Faults], Awaitable[None]]] = [*OTHERS * plan.repeats]
-    script += [Faults.long_outage] * plan.long_outage
+    script += [Faults.long_outage] * plan.long_outage + [Faults.flap_devices] * (plan.kills // 16)
     kills, kinds = 0, itertools.cycle(KILLS)
     while kills < plan.kills:
         script.append(fault := next(kinds))
