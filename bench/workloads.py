@@ -5,10 +5,13 @@ import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo, available_timezones, reset_tzpath
 
 from bench import thermostats
 from bench.checks import Expected
+
+# Zone rules come from the tzdata package, as the gateway's do; the system's copy is often older.
+reset_tzpath(())
 
 SETPOINT = {"target_temperature": 21}
 GAP_SECONDS = 0.047  # between lone tasks; not round, so that they meet every phase of the gateway's own timers
