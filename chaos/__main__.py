@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import sys
 import time
+import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
@@ -19,7 +20,11 @@ Result = tuple[Counter[str], dict[str, list[str]]]
 
 
 def _play(plan: Round) -> Result:
-    record, counts = asyncio.run(play(plan))
+    try:
+        record, counts = asyncio.run(play(plan))
+    except Exception:
+        # The other rounds' findings are still worth having.
+        return Counter(), {"every_round_ends": [f"seed {plan.seed}: {traceback.format_exc()}"]}
     audit = Audit(record)
     print(f"The round with seed {plan.seed} has ended.", file=sys.stderr)
     return counts + audit.totals(), audit.violations()
@@ -49,7 +54,9 @@ def main() -> int:
     for name, count in sorted(sum((counts for counts, _ in results), Counter[str]()).items()):
         print(f"{count:>9,}  {name.replace('_', ' ')}")
     broken = 0
-    for name in dict.fromkeys([*(check.__name__ for check in INVARIANTS), *results[0][1]]):
+    for name in dict.fromkeys(
+        [*(check.__name__ for check in INVARIANTS), *(name for _, found in results for name in found)]
+    ):
         cases = [case for _, violations in results for case in violations.get(name, ())]
         broken += len(cases)
         print(f"{f'BROKEN {len(cases):,}' if cases else 'holds':>9}  {name.replace('_', ' ')}")

@@ -29,7 +29,7 @@ async def burst(size: int, protocol: str) -> Record:
         await stack.enter_async_context(fleet.connected())
         gateway = await stack.enter_async_context(gateway_process(folder, broker.url, {"broker_protocol": protocol}))
         await enrol(gateway, fleet)
-        workload = Workload(gateway, [Kind.ABSOLUTE], Random(0), record)
+        workload = Workload(gateway, Random(0), record)
         # Creating tasks takes less time than starting up and enrolling their devices, however busy the machine is.
         due = datetime.fromtimestamp((2 * now() - began) // 1000 + 2, UTC)
         timing = {"schedule": {"kind": "once", "at": due.isoformat()}, "timeout_seconds": 15}

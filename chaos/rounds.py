@@ -14,7 +14,7 @@ from chaos.devices import UNRULY, Fleet
 from chaos.disk import disk
 from chaos.faults import KEEPALIVE_SECONDS, KILLS, OTHERS, Faults
 from chaos.process import GatewayProcess, gateway_process
-from chaos.record import Kind, Record, instant, now
+from chaos.record import Record, instant, now
 from chaos.workload import EVERY_MINUTE, FOLLOW_UP_SECONDS, SOON, Workload, enrol
 from tests.support.mosquitto import Mosquitto
 from tests.support.proxy import Proxy
@@ -36,7 +36,6 @@ class Round(NamedTuple):
     protocol: str = "5"
     long_outage: bool = False
     try_tmpfs: bool = False
-    kinds: tuple[Kind, ...] = tuple(Kind)
     devices: int = 800
     recurring: int = 200
     limit_seconds: float = 1200
@@ -83,7 +82,7 @@ async def play(plan: Round) -> tuple[Record, Counter[str]]:
         settings = {"broker_protocol": plan.protocol, "broker_keepalive_seconds": KEEPALIVE_SECONDS}
         gateway = await stack.enter_async_context(gateway_process(storage.folder, proxy.url, settings))
         await enrol(gateway, fleet)
-        workload = Workload(gateway, plan.kinds, Random(f"tasks {plan.seed}"), record)
+        workload = Workload(gateway, Random(f"tasks {plan.seed}"), record)
         for schedule in EVERY_MINUTE:
             timing = {"schedule": schedule}
             await workload.create(workload.mixed(fleet.ids, plan.recurring // 2, timing, plan.patient_share))

@@ -28,9 +28,8 @@ async def enrol(gateway: GatewayProcess, fleet: Fleet) -> None:
 
 
 class Workload:
-    def __init__(self, gateway: GatewayProcess, kinds: Sequence[Kind], random: Random, record: Record) -> None:
+    def __init__(self, gateway: GatewayProcess, random: Random, record: Record) -> None:
         self._gateway = gateway
-        self._kinds = kinds
         self._random = random
         self._record = record
         self._keys = itertools.count()
@@ -39,7 +38,7 @@ class Workload:
     def mixed(self, devices: Sequence[str], count: int, timing: Json, patient_share: float) -> list[tuple[Kind, Json]]:
         """Most runs give up before a late answer comes; the patient ones wait long enough for a timed resend."""
         random = self._random
-        kinds = random.choices(self._kinds, [_WEIGHTS[kind] for kind in self._kinds], k=count)
+        kinds = random.choices(list(_WEIGHTS), list(_WEIGHTS.values()), k=count)
         timeouts = [25 if random.random() < patient_share else LATE_SECONDS - 1 for _ in kinds]
         return [
             self.task(kind, random.choice(devices), timing | {"timeout_seconds": timeout})
@@ -47,13 +46,20 @@ class Workload:
         ]
 
     def task(self, kind: Kind, device: str, fields: Json) -> tuple[Kind, Json]:
-        instruction = {
-            Kind.ABSOLUTE: f"Set the target temperature to {self._random.randrange(30, 230)}°C",
-            Kind.RELATIVE: "Raise the target temperature by 1°C",
-            Kind.REMINDER: "Remind me to air the room",
-            Kind.TEMPORARY: f"Turn on for {FOLLOW_UP_SECONDS} seconds",
+        """The plan is given ready-made, so that a round spends its time on the scheduler and not on sentences."""
+        step = {
+            Kind.ABSOLUTE: {"step": "set", "property": "target_temperature", "value": self._random.randrange(30, 230)},
+            Kind.RELATIVE: {"step": "adjust", "property": "target_temperature", "by": 1},
+            Kind.REMINDER: {"step": "remind", "text": "Air the room"},
+            Kind.TEMPORARY: {
+                "step": "temporarily",
+                "seconds": FOLLOW_UP_SECONDS,
+                "steps": [{"step": "set", "property": "power", "value": True}],
+                "afterwards": [{"step": "set", "property": "power", "value": False}],
+            },
         }[kind]
-        return kind, {"instruction": instruction, "devices": [device], "key": f"k{next(self._keys)}", **fields}
+        body = {"instruction": kind, "plan": {"steps": [step]}, "devices": [device], "key": f"k{next(self._keys)}"}
+        return kind, body | fields
 
     async def create(self, batch: Sequence[tuple[Kind, Json]]) -> None:
         while (tasks := await self._try([body for _, body in batch])) is None:
