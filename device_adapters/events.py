@@ -86,4 +86,28 @@ class TimeAsked:
     reply: Callable[[int], Message]
 
 
-Event = Described | Removed | Reported | Presence | Answered | Happened | Unrecognised | Subscribe | Query | TimeAsked
+@dataclass(slots=True)
+class Spoke:
+    """A device asks for something in words."""
+
+    device: str
+    text: str
+    session: str | None
+    request_id: str | None
+    fingerprint: str  # the same for a repeated message
+    dated: bool  # it has an id or a timestamp, so that an equal fingerprint is certainly a repeat
+
+
+Event = (
+    Described
+    | Removed
+    | Reported
+    | Presence
+    | Answered
+    | Happened
+    | Unrecognised
+    | Subscribe
+    | Query
+    | TimeAsked
+    | Spoke
+)

@@ -8,6 +8,7 @@ from device_adapters.contract import Adapter, Call, CannotEncode, Encoded, Envel
 from device_adapters.device_agent.product import Product
 from device_adapters.device_agent.reports import EarlyReports, parse_report, readings, typed_data
 from device_adapters.device_agent.spec import DeviceSpec, check_product_id
+from device_adapters.device_agent.text_requests import read_text_request
 from device_adapters.device_agent.topics import Template, Topics
 from device_adapters.events import (
     Answered,
@@ -17,6 +18,7 @@ from device_adapters.events import (
     Message,
     Presence,
     Reported,
+    Subscribe,
     TimeAsked,
     Unrecognised,
 )
@@ -73,14 +75,30 @@ class DeviceAgentAdapter(Adapter):
         """Its devices can be neither heard nor commanded until the product is set again."""
         self._products.pop(product_id, None)
 
+    def listen_for_text(self) -> Sequence[Event]:
+        """Until this is called, text requests are neither subscribed to nor read."""
+        self._readers[self._topics.text_request] = lambda device, _, message: read_text_request(device.id, message)
+        return [Subscribe(self._topics.text_request.fill("+", "+"))]
+
+    def text_reply(self, device: str, document: Mapping[str, Any]) -> Message:
+        product_id, _, name = device.partition(":")
+        return Message(self._topics.text_reply.fill(product_id, name), orjson.dumps(document))
+
     def subscriptions(self) -> Sequence[str]:
         return [template.fill("+", "+") for template in self._readers]
 
     def restore(self, description: Description) -> Sequence[Event]:
         product_id, _, name = description.id.partition(":")
-        device = self._devices[description.id] = _Device(product_id, name, self._topics)
+        device = self._register(_Device(product_id, name, self._topics))
         product = self._products.get(product_id)
         return [device.described(product)] if product else []
+
+    def _register(self, device: _Device) -> _Device:
+        self._devices[device.id] = device
+        # Routed now, since its first answer may come in the middle of a burst.
+        for template in (self._topics.telemetry, self._topics.response):
+            self._routes[template.fill(device.product_id, device.name)] = (self._readers[template], device)
+        return device
 
     def forget(self, device: str) -> None:
         if gone := self._devices.pop(device, None):
@@ -118,7 +136,7 @@ class DeviceAgentAdapter(Adapter):
         device = _Device(product_id, name, self._topics)
         events = read(device, product, message)
         if template is self._topics.telemetry:
-            self._devices[device.id] = device
+            self._register(device)
             return [device.described(product), *events]
         if events and template is not self._topics.time_request:
             raise BadPayload(f"the device {shown(name)} is not known; it must first report its status or state")

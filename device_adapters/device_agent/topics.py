@@ -14,6 +14,8 @@ _DEFAULTS = {
     "event_topic": "v1/{productId}/{deviceId}/event",
     "time_request_topic": "device-agent/{productId}/device/{deviceId}/ntp/request",
     "time_response_topic": "device-agent/{productId}/device/{deviceId}/ntp/response",
+    "text_request_topic": "device-agent/{productId}/device/{deviceId}/in",
+    "text_reply_topic": "device-agent/{productId}/device/{deviceId}/out",
 }
 
 
@@ -58,3 +60,5 @@ class Topics:
         self.event = templates["event_topic"]
         self.time_request = templates["time_request_topic"]
         self.time_response = templates["time_response_topic"]
+        self.text_request = templates["text_request_topic"]
+        self.text_reply = templates["text_reply_topic"]

@@ -1,0 +1,101 @@
+"""From "change timer-001 to ..." to an edit that changes only what was said."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, time
+from typing import NamedTuple
+
+from gateway.domain.errors import Refused, Unclear, quoted
+from gateway.domain.plan import Plan, walk
+from gateway.domain.schedule import Calendar, CronSchedule, Once, Recurring, Schedule
+from gateway.domain.time import Instant, to_datetime, to_instant, zone, zone_name
+from gateway.language.management.answers import as_daily
+from gateway.language.readback import describe_schedule
+from gateway.language.sentences import understand
+from gateway.language.understanding import Context
+from gateway.language.words import Ambiguous
+from gateway.service.agents import AgentDirectory
+from gateway.service.chat.wording import SCHEDULE
+from gateway.service.task_requests import TaskChange
+from gateway.service.task_views import TaskView
+
+
+class Edit(NamedTuple):
+    change: TaskChange
+    doubt: str | None = None  # what would be lost that the user may not mean to lose
+
+
+def edit_for(task: TaskView, words: str, directory: AgentDirectory, now: Instant) -> Edit:
+    if task["schedule"] is None or task["scope"] is None or task["plan"] is None:
+        raise Refused(f"Task {task['id']} is damaged; delete it and create it again.")
+    with suppress(Refused):
+        if "/" in words or words.upper() == "UTC":
+            return Edit(TaskChange(timezone=zone_name(words.removeprefix("in "))))
+    old = SCHEDULE.validate_python(task["schedule"])
+    if isinstance(old, Recurring) and old.count:
+        old = old.model_copy(update={"count": task["runs_left"] or old.count})
+    devices = [device for key in task["scope"]["devices"] if (device := directory.get(key))]
+    context = Context(now, task["timezone"], devices, directory)
+    if (clock := _time_of_day(words, context)) and (moved := _moved(old, *clock, task["timezone"])):
+        return Edit(TaskChange(schedule=moved, timezone=clock[1]))
+    said = understand(words, context)
+    if said.schedule is None and said.plan is None and said.timezone is None:
+        raise Unclear(f"What should change in {task['id']}? Give a time, a zone or an instruction.")
+    losses = []
+    if isinstance(old, Recurring) and isinstance(said.schedule, Once):
+        once = describe_schedule(said.schedule, said.timezone or task["timezone"])
+        losses.append(f"It would stop repeating, and run only this once: {once}.")
+    elif isinstance(old, Recurring) and isinstance(new := said.schedule, Recurring):
+        # An end or a count that was not mentioned stays.
+        ends = {} if new.ends_at or new.count else {"ends_at": old.ends_at, "count": old.count}
+        starts = old.starts_at if old.starts_at and to_instant(old.starts_at) > now else None
+        said = replace(said, schedule=new.model_copy(update=ends | {"starts_at": new.starts_at or starts}))
+    if said.plan and _size(said.plan) < _size(Plan.model_validate(task["plan"])):
+        losses.append(f"{quoted(said.instruction)} would replace the whole instruction, which is: {task['summary']}")
+    instruction = (said.instruction if said.schedule else words) if said.plan else None
+    change = TaskChange(instruction=instruction, schedule=said.schedule, timezone=said.timezone)
+    return Edit(change, " ".join(losses) or None)
+
+
+def _size(plan: Plan) -> int:
+    return sum(1 for _ in walk(plan.steps))
+
+
+def _time_of_day(words: str, context: Context) -> tuple[time, str | None] | None:
+    """The time and the named zone, if the words give nothing else."""
+    for sentence in as_daily(words):
+        try:
+            said = understand(sentence, context)
+        except Ambiguous as question:
+            added = len(sentence) - len(words)
+            raise Ambiguous(str(question), {label: text[added:] for label, text in question.choices.items()}) from None
+        except Refused:
+            continue
+        daily = said.schedule
+        if said.plan is None and isinstance(daily, CronSchedule) and daily == CronSchedule(expression=daily.expression):
+            minute, hour, *days = daily.expression.split()
+            # "every day at 10" also fits, and is not just a time.
+            if minute.isdigit() and hour.isdigit() and days == ["*"] * 3 and not _repeats(words, context):
+                return time(int(hour), int(minute)), said.timezone
+    return None
+
+
+def _repeats(words: str, context: Context) -> bool:
+    try:
+        return isinstance(understand(words, context).schedule, Recurring)
+    except Refused:
+        return False
+
+
+def _moved(old: Schedule, at: time, named_zone: str | None, old_zone: str) -> Schedule | None:
+    """The same days at another time, for a schedule that has one time of day."""
+    if isinstance(old, Once):
+        day = to_datetime(to_instant(old.at), old_zone).date()
+        return Once(at=datetime.combine(day, at, zone(named_zone or old_zone)))
+    if not isinstance(old, CronSchedule | Calendar):
+        return None
+    lines = [line.split() for line in ([old.expression] if isinstance(old, CronSchedule) else old.expressions)]
+    if len({tuple(line[:2]) for line in lines}) > 1 or not "".join(lines[0][:2]).isdigit():
+        return None
+    moved = tuple(" ".join([str(at.minute), str(at.hour), *line[2:]]) for line in lines)
+    return old.model_copy(update={"expression": moved[0]} if isinstance(old, CronSchedule) else {"expressions": moved})
