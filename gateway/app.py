@@ -71,6 +71,7 @@ async def running(settings: Settings, clock: Clock | None = None) -> AsyncIterat
         await service.load()
         hub.restore()
         await scheduler.recover()
+        await scheduler.triggers.load()
         url = await _listen(settings, service, stack)
         (settings.data_dir / URL_FILE).write_text(url + "\n")
 
@@ -82,6 +83,7 @@ async def running(settings: Settings, clock: Clock | None = None) -> AsyncIterat
         supervisor.start("saver", hub.saver.run)
         supervisor.start("recorder", scheduler.recorder.run)
         supervisor.start("agenda", scheduler.agenda.run)
+        supervisor.start("triggers", scheduler.triggers.run)
         supervisor.start("scheduler", scheduler.run)
         supervisor.start("housekeeping", Housekeeping(database, scheduler, clock, settings).run)
         for name, loop in service.loops().items():

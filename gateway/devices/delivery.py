@@ -255,8 +255,8 @@ class Delivery:
 
     def _timed_out(self, action: Action) -> None:
         action.timer = None
-        # An unsent action whose device is back waits only for load or pacing, which use up no timeout.
-        if action.attempts or not self.reachable(self.lanes[action.device].device):
+        # An unsent action whose device is online waits only for load, pacing or the grace after a reconnection.
+        if action.attempts or not (self.lanes[action.device].device.online and self._link.connected):
             self.give_up(action, "in time")
 
     def give_up(self, action: Action, when: str) -> None:

@@ -27,6 +27,12 @@ class Trigger(StrEnum):
     CATCH_UP = "catch_up"
     MANUAL = "manual"
     FOLLOW_UP = "follow_up"
+    RETRY = "retry"
+    SYNC = "sync"
+    STATE = "state"
+    EVENT = "event"
+    PRESENCE = "presence"
+    FOLDER = "folder"
 
 
 class Outcome(StrEnum):
@@ -72,7 +78,7 @@ class Run(NamedTuple):
     instruction: str
     missed: int = 0
     occurrence: Instant | None = None  # `due_at` of a scheduled run; the database allows each once per task
-    ranked_at: Instant | None = None  # for a follow-up: when the run that it finishes was due
+    ranked_at: Instant | None = None  # of a follow-up or a retry: when the run that it finishes was due
     plan: str | None = None  # kept while queued, since the task's own may be edited meanwhile
     started_at: Instant | None = None
     finished_at: Instant | None = None
@@ -80,9 +86,16 @@ class Run(NamedTuple):
     result: str | None = None
     error: str | None = None
     waiting_for: str | None = None
+    cause: dict[str, Any] | None = (
+        None  # what set it off: a `device`, an `event`, a `file`, or the run it is a `retry_of`
+    )
     usage: dict[str, Any] | None = None  # of a model
     actions: Sequence[ActionRecord] = ()
     transcript: Sequence[dict[str, Any]] = ()
+
+    @property
+    def is_follow_up(self) -> bool:
+        return self.trigger == Trigger.FOLLOW_UP
 
 
 class Verdict(NamedTuple):
@@ -167,7 +180,7 @@ def follow_up(parent: Run, due_at: Instant, actions: Sequence[ActionRecord]) -> 
 
 def follow_up_again(run: Run) -> Run | None:
     """A heater must not be left on, so what a follow-up could not prove is tried again in a new run."""
-    if run.trigger != Trigger.FOLLOW_UP or run.finished_at is None or run.status == RunStatus.SKIPPED:
+    if not run.is_follow_up or run.finished_at is None or run.status == RunStatus.SKIPPED:
         return None
     left = [action for action in run.actions if action["outcome"] not in GOOD and action.get("cause") != "withdrawn"]
     return (

@@ -1,62 +1,33 @@
-"""When a task is due."""
+"""The kinds of schedule."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from heapq import merge
-from itertools import groupby, islice
-from typing import Annotated, Literal, NamedTuple
+from itertools import count, groupby
+from operator import itemgetter
+from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
 
 from gateway.domain.cron import Cron, parse_cron
 from gateway.domain.errors import Refused
-from gateway.domain.time import Instant, iso, to_datetime, to_instant
+from gateway.domain.occurrences import LAST_INSTANT, BaseSchedule, Day, Occurrence, Recurring, Untimed
+from gateway.domain.sun import sun_event
+from gateway.domain.time import Instant, iso, to_datetime, to_instant, zone
+from gateway.domain.triggers import OnEvent, OnFolder, OnPresence, OnState
 
 MIN_INTERVAL_SECONDS = 60
 MAX_INTERVAL_SECONDS = 10 * 366 * 86_400
-LAST_INSTANT: Instant = 7_258_118_400_000  # the year 2200
 
 Expression = Annotated[str, Field(max_length=400)]
 
 
-class Occurrence(NamedTuple):
-    """The latest occurrence that is due, and what surrounds it."""
-
-    due: Instant
-    missed: int = 0  # earlier ones that it stands for
-    following: Instant | None = None
-    delayed_by: int = 0  # milliseconds, where its wall time fell in a skipped hour
-
-
-class _Schedule(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    def check(self, now: Instant, timezone: str) -> None:
-        """Refuse a schedule that breaks a rule or would never be due."""
-
-    def first(self, now: Instant, timezone: str) -> Instant | None:
-        """The first occurrence of a schedule that is created or resumed now."""
-        return None
-
-    def following(self, due: Instant, timezone: str) -> Instant | None:
-        return None
-
-    def latest(self, due: Instant, now: Instant, timezone: str) -> Occurrence:
-        """Given that `due` is the earliest occurrence not yet run."""
-        return Occurrence(due)
-
-    def upcoming(self, due: Instant | None, timezone: str) -> Iterator[Instant]:
-        while due is not None:
-            yield due
-            due = self.following(due, timezone)
-
-
-class Manual(_Schedule):
+class Manual(Untimed):
     kind: Literal["manual"] = "manual"
 
 
-class Once(_Schedule):
+class Once(BaseSchedule):
     kind: Literal["once"] = "once"
     at: AwareDatetime
 
@@ -73,31 +44,19 @@ class Once(_Schedule):
         return max(to_instant(self.at), now)
 
 
-class Recurring(_Schedule):
-    starts_at: AwareDatetime | None = Field(None, description="No occurrence is earlier. An interval begins here.")
-    ends_at: AwareDatetime | None = Field(None, description="No occurrence is later.")
-    count: int | None = Field(None, ge=1, le=1_000_000, description="End after this many scheduled runs.")
-
-    def check(self, now: Instant, timezone: str) -> None:
-        if self.first(now, timezone) is None:
-            bounds = [
-                f"{word} {at.isoformat()}" for word, at in (("from", self.starts_at), ("until", self.ends_at)) if at
-            ]
-            raise Refused(f"The schedule {' '.join(bounds)} has no future occurrence; change its dates.")
-
-    def upcoming(self, due: Instant | None, timezone: str) -> Iterator[Instant]:
-        return islice(super().upcoming(due, timezone), self.count)
-
-    def _end(self) -> Instant:
-        return min(to_instant(self.ends_at), LAST_INSTANT) if self.ends_at else LAST_INSTANT
-
-    def _unless_ended(self, due: Instant) -> Instant | None:
-        return due if due <= self._end() else None
+def _days_from(first: date) -> Iterator[date]:
+    return (first + timedelta(days=number) for number in count())
 
 
 class Interval(Recurring):
+    """Elapsed time. It goes by days only where some are left out or runs are jittered, and then needs `starts_at`."""
+
     kind: Literal["interval"] = "interval"
     seconds: int = Field(strict=True, description="60 or more.")
+
+    @property
+    def goes_by_days(self) -> bool:
+        return bool(self.except_dates or self.except_holidays or self.jitter_seconds)
 
     def check(self, now: Instant, timezone: str) -> None:
         if self.seconds < MIN_INTERVAL_SECONDS:
@@ -107,74 +66,46 @@ class Interval(Recurring):
         super().check(now, timezone)
 
     def first(self, now: Instant, timezone: str) -> Instant | None:
-        period = self.seconds * 1000
         if self.starts_at is None:
-            return self._unless_ended(now + period)
-        start = to_instant(self.starts_at)
-        return self._unless_ended(start + max(0, (now - start) // period + 1) * period)
+            return self._unless_ended(now + self.seconds * 1000)
+        return super().first(now, timezone) if self.goes_by_days else self._unless_ended(self._in_phase(now + 1))
 
     def following(self, due: Instant, timezone: str) -> Instant | None:
-        return self._unless_ended(due + self.seconds * 1000)
+        return self.first(due, timezone) if self.goes_by_days else self._unless_ended(due + self.seconds * 1000)
 
     def latest(self, due: Instant, now: Instant, timezone: str) -> Occurrence:
-        missed = max(0, min(now, self._end()) - due) // (self.seconds * 1000)
+        if self.goes_by_days and self.starts_at:
+            return super().latest(due, now, timezone)
+        missed = max(0, min(now, self.end()) - due) // (self.seconds * 1000)
         due += missed * self.seconds * 1000
         return Occurrence(due, missed, self.following(due, timezone))
 
+    def nominal_days(self, first: date, timezone: str) -> Iterator[Day]:
+        for day in _days_from(first):
+            midnight = datetime.combine(day, time(), zone(timezone))
+            start, end = to_instant(midnight), to_instant(midnight + timedelta(days=1))
+            yield day, dict.fromkeys(range(self._in_phase(start), end, self.seconds * 1000), 0)
 
-class _WallTime(Recurring):
-    def crons(self) -> list[Cron]:
-        raise NotImplementedError
+    def _in_phase(self, earliest: Instant) -> Instant:
+        assert self.starts_at is not None
+        start = to_instant(self.starts_at)
+        return start if earliest <= start else earliest + (start - earliest) % (self.seconds * 1000)
 
-    def _includes(self, day: date) -> bool:
-        return True
-
-    def first(self, now: Instant, timezone: str) -> Instant | None:
-        return self.following(max(now, to_instant(self.starts_at) - 1) if self.starts_at else now, timezone)
-
-    def following(self, due: Instant, timezone: str) -> Instant | None:
-        return next((instant for day in self._days_after(due, timezone) for instant in day), None)
-
-    def latest(self, due: Instant, now: Instant, timezone: str) -> Occurrence:
-        found = Occurrence(due, missed=-1)
-        for day in self._days_after(due - 1, timezone):
-            passed = [instant for instant in day if instant <= now]
-            if passed:
-                found = Occurrence(passed[-1], found.missed + len(passed), None, day[passed[-1]])
-            if len(passed) < len(day):
-                break
-        # New zone rules can leave a stored `due` off the schedule; it still counts as one occurrence.
-        return found._replace(missed=max(found.missed, 0), following=self.following(found.due, timezone))
-
-    def _days_after(self, after: Instant, timezone: str) -> Iterator[dict[Instant, int]]:
-        """Later firings a day at a time, so that counting years of them stays quick."""
-        end, crons = self._end(), self.crons()
-        if after >= end:
-            return
-        # A gap at midnight can push yesterday's firing into today.
-        start = to_datetime(after, timezone).date() - timedelta(days=1)
-        last = to_datetime(end, timezone).date()
-        tagged = merge(*(_tagged(cron.days(start), index) for index, cron in enumerate(crons)))
-        for day, matches in groupby(tagged, key=lambda pair: pair[0]):
-            if day > last:
-                return
-            if self._includes(day):
-                firings = sorted(item for _, index in matches for item in crons[index].instants(day, timezone).items())
-                if later := {instant: delay for instant, delay in firings if after < instant <= end}:
-                    after = max(later)
-                    yield later
+    def _unless_ended(self, due: Instant) -> Instant | None:
+        return due if due <= self.end() else None
 
 
-def _tagged(days: Iterator[date], index: int) -> Iterator[tuple[date, int]]:
-    return ((day, index) for day in days)
+def _cron_days(cron: Cron, first: date) -> Iterator[tuple[date, Cron]]:
+    return ((day, cron) for day in cron.days(first))
 
 
-class CronSchedule(_WallTime):
+class CronSchedule(Recurring):
     kind: Literal["cron"] = "cron"
     expression: Expression
 
-    def crons(self) -> list[Cron]:
-        return [parse_cron(self.expression)]
+    def nominal_days(self, first: date, timezone: str) -> Iterator[Day]:
+        cron = parse_cron(self.expression)
+        return ((day, cron.instants(day, timezone)) for day in cron.days(first))
 
 
 class Stride(BaseModel):
@@ -194,21 +125,52 @@ class Stride(BaseModel):
         return {"day": days, "week": days // 7, "month": day.year * 12 + day.month, "year": day.year}[self.unit]
 
 
-class Calendar(_WallTime):
+class Calendar(Recurring):
     """Wall times that one cron line cannot hold: any of several lines, perhaps only every other week."""
 
     kind: Literal["calendar"] = "calendar"
-    expressions: tuple[Expression, ...] = Field(min_length=1, max_length=64)
+    expressions: tuple[Expression, ...] = Field(min_length=1, max_length=100)
     every: Stride | None = None
 
-    def crons(self) -> list[Cron]:
-        return [parse_cron(expression) for expression in self.expressions]
+    def nominal_days(self, first: date, timezone: str) -> Iterator[Day]:
+        lines = [_cron_days(parse_cron(expression), first) for expression in self.expressions]
+        for day, matches in groupby(merge(*lines, key=itemgetter(0)), key=itemgetter(0)):
+            included = self.every is None or self.every.includes(day)
+            yield (
+                day,
+                {at: delay for _, cron in matches if included for at, delay in cron.instants(day, timezone).items()},
+            )
 
-    def _includes(self, day: date) -> bool:
-        return self.every is None or self.every.includes(day)
+
+class Sun(Recurring):
+    """A day on which the sun does not rise, or does not set, has no run."""
+
+    kind: Literal["sun"] = "sun"
+    event: Literal["sunrise", "sunset"]
+    offset_seconds: int = Field(0, ge=-43_200, le=43_200)
+    latitude: float | None = Field(None, ge=-89, le=89, description="By default the configured one.")
+    longitude: float | None = Field(None, ge=-180, le=180)
+    weekdays: tuple[Annotated[int, Field(ge=0, le=7)], ...] | None = Field(
+        None, min_length=1, max_length=8, description="As in cron: 0 and 7 are Sunday."
+    )
+
+    def nominal_days(self, first: date, timezone: str) -> Iterator[Day]:
+        if self.latitude is None or self.longitude is None:
+            raise Refused(
+                f"The time of {self.event} depends on the place; give a latitude and a longitude, "
+                "or set them in the configuration."
+            )
+        for solar_day in _days_from(first):
+            at = sun_event(self.event, self.latitude, self.longitude, solar_day)
+            day = solar_day if at is None else to_datetime(at, timezone).date()
+            included = self.weekdays is None or day.isoweekday() % 7 in [weekday % 7 for weekday in self.weekdays]
+            yield day, {at + self.offset_seconds * 1000: 0} if at is not None and included else {}
 
 
-Schedule = Annotated[Once | Interval | CronSchedule | Calendar | Manual, Field(discriminator="kind")]
+Schedule = Annotated[
+    Once | Interval | CronSchedule | Calendar | Sun | Manual | OnState | OnEvent | OnPresence | OnFolder,
+    Field(discriminator="kind"),
+]
 _SCHEDULE: TypeAdapter[Schedule] = TypeAdapter(Schedule)
 
 

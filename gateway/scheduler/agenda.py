@@ -43,6 +43,7 @@ class Agenda:
         self._clock = clock
         self._on_change = on_change
         self.until: Instant | None = None  # every task due by then has been asked for; None while closed
+        self.failing_since: float | None = None
         self._era = 0
         self._by_time: dict[Instant, dict[int, Due]] = {}
         self._times: list[Instant] = []
@@ -97,10 +98,14 @@ class Agenda:
             self._loading = True
             try:
                 await self._take_in(await self._database.read(tasks.due_or_changed, since, self.until, changed), era)
-            except Unavailable:
+                self.failing_since = None
+            except Exception as problem:
+                self.failing_since = self.failing_since or self._clock.elapsed()
                 if era == self._era:
                     self.until = since
                     self._changed |= changed
+                if not isinstance(problem, Unavailable):
+                    raise
             finally:
                 self._loading = False
 

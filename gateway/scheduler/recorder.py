@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+import structlog
+
 from gateway.devices.delivery import Delivery
 from gateway.domain import ids
 from gateway.domain.errors import Unavailable
@@ -25,6 +27,8 @@ _LONGEST_DELAY_SECONDS = 1.0
 _RETRY_SECONDS = 0.5
 
 _PROGRESSED, _ENDED = 1, 2  # values of `Session.dirty`
+
+log = structlog.get_logger()
 
 Listener = Callable[[Sequence[tuple[str | None, Run]]], None]  # each run with its former status
 
@@ -141,20 +145,8 @@ class Recorder:
                 batch[session] = None
 
     async def _write(self, batch: list[Session]) -> bool:
-        now = self._clock.now()
-        claims: dict[Session, ledger.Claim] = {}
-        progress: dict[Session, ledger.Progress] = {}
-        for session in batch:
-            run, task = session.snapshot(now), session.job.task
-            follow_ups = session.follow_ups(run, now) if session.endings else ()
-            if session.stored is None:
-                assert task.next_run_at is not None
-                claims[session] = ledger.Claim(
-                    run, task.version, task.next_run_at, session.following, session.folded, follow_ups
-                )
-            else:
-                progress[session] = ledger.Progress(run, session.stored, follow_ups)
         try:
+            claims, progress = self._snapshots(batch)
             written = await self._database.write(ledger.write, list(claims.values()), list(progress.values()))
         except Unavailable:
             self._put_back(batch)
@@ -169,6 +161,21 @@ class Recorder:
             by_task = {session.run.task_id: session for session in batch}
             self._owner.queued([(run, by_task[run.task_id]) for run in written.queued])
         return True
+
+    def _snapshots(self, batch: list[Session]) -> tuple[dict[Session, ledger.Claim], dict[Session, ledger.Progress]]:
+        now = self._clock.now()
+        claims: dict[Session, ledger.Claim] = {}
+        progress: dict[Session, ledger.Progress] = {}
+        for session in batch:
+            run, task = session.snapshot(now), session.job.task
+            follow_ups = session.follow_ups(run, now) if session.endings else ()
+            if session.stored is None:
+                claims[session] = ledger.Claim(
+                    run, task.version, task.next_run_at, session.following, session.folded, follow_ups
+                )
+            else:
+                progress[session] = ledger.Progress(run, session.stored, follow_ups)
+        return claims, progress
 
     def _apply(self, results: list[tuple[Session, Run, int | None]]) -> None:
         recorded = []
@@ -193,7 +200,10 @@ class Recorder:
 
     def tell(self, recorded: Sequence[tuple[str | None, Run]]) -> None:
         for listener in self.listeners if recorded else ():
-            listener(recorded)
+            try:
+                listener(recorded)
+            except Exception:
+                log.exception("listener.failed")
 
     def _put_back(self, batch: list[Session]) -> None:
         self.failing_since = self.failing_since or self._clock.elapsed()
@@ -211,6 +221,7 @@ class Recorder:
         for session in batch:
             session.unsnapshot()
         if len(batch) == 1:
+            log.error("run.unrecordable", task_id=batch[0].task_id, exc_info=problem)
             await self._owner.unrecordable(batch[0], problem)
             return True
         halves = [await self._write(half) for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :])]

@@ -96,23 +96,26 @@ def realign(connection: Connection, numbers: Sequence[int], now: Instant) -> lis
 
 
 def set_aside(connection: Connection, number: int, problem: Exception, now: Instant) -> None:
-    """Pause a task that cannot run, with the reason in plain sight, so that it holds up no other."""
+    """Pause a task that cannot run, so that it holds up no other."""
     error = f"Set aside because its stored data is damaged ({type(problem).__name__}); delete it and create it again."
-    line = {"at": now, "level": "error", "event": "task.set_aside", "task_id": ids.task_id(number), "error": error}
+    pause_with_error(connection, number, "set_aside", error, now)
+
+
+def pause_with_error(connection: Connection, number: int, reason: str, error: str, now: Instant) -> None:
+    line = {"at": now, "level": "error", "event": f"task.{reason}", "task_id": ids.task_id(number), "error": error}
     for task in tasks.by_ids(connection, [number]):
         queued = [run for run in runs.active_of(connection, number) if run.status == RunStatus.QUEUED]
-        ledger.drop(
-            connection, [dropped(run, now, "damaged", "the task is damaged") for run in queued if not run.ranked_at]
-        )
+        closed = [dropped(run, now, reason, "the task was paused") for run in queued if not run.is_follow_up]
+        ledger.drop(connection, closed)
         status = task.status if task.status in FINISHED else TaskStatus.PAUSED
         tasks.change(connection, task, {"status": status, "next_run_at": None, "last_error": error})
         task_log.append(connection, number, line)
-        log.error("task.set_aside", task_id=line["task_id"], error=error, detail=str(problem)[:300])
+        log.error(f"task.{reason}", task_id=line["task_id"], error=error)
 
 
 def backlog(connection: Connection) -> Backlog:
     queued = runs.with_status(connection, RunStatus.QUEUED)[::-1]
     owners = tasks.by_ids(connection, {run.task_id for run in queued})
-    waiting = [run for run in queued if run.ranked_at is None]
+    waiting = [run for run in queued if not run.is_follow_up]
     overtaking = runs.started_since(connection, waiting[0].id, min(run.due_at for run in waiting)) if waiting else []
     return Backlog(queued, {task.id: task for task in owners}, overtaking)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from device_adapters.contract import Write
 from gateway.devices.action import Action
@@ -57,7 +58,7 @@ class Roster:
             session.folded = [run.id for run in folded]
         if earlier and not isinstance(job.schedule, Once):
             # A list, since every one of them must give way.
-            at_work = [other for other in list(earlier) if other.run.ranked_at is None and self._give_way(other)]
+            at_work = [other for other in list(earlier) if not other.run.is_follow_up and self._give_way(other)]
             if at_work and job.policies.overlap == "skip":
                 session.skip("overlap", f"{at_work[0].run_id} was still at work", now)
         self.by_task.setdefault(task.id, []).append(session)
@@ -75,9 +76,17 @@ class Roster:
                 self._delivery.give_up(action, "before the task's next occurrence")
         return at_work and session.finished_at is None
 
+    def set_off(self, job: Job, trigger: Trigger, cause: dict[str, Any], due: Instant) -> Session:
+        """Begin a run that is no occurrence of a schedule. Like any other, it sends nothing before it is on disk."""
+        run = Run(0, job.task.id, RunStatus.QUEUED, trigger, due, job.task.instruction, cause=cause)
+        session = Session(job, run, job.task.next_run_at, self._world, self._recorder)
+        self.by_task.setdefault(run.task_id, []).append(session)
+        self.begin(session, self._world.clock.now())
+        return session
+
     def adopt(self, job: Job, run: Run) -> Session:
         """Make the session of a run that is on disk as queued."""
-        following = job.task.next_run_at if run.ranked_at is None else None
+        following = None if run.is_follow_up else job.task.next_run_at
         session = Session(job, run, following, self._world, self._recorder)
         session.stored, session.run_id = RunStatus.QUEUED, ids.run_id(run.id)
         self.by_task.setdefault(run.task_id, []).append(session)
@@ -87,7 +96,7 @@ class Roster:
         if session.stored is None:
             self._recorder.claim(session)
         try:
-            if session.run.ranked_at is not None:
+            if session.run.is_follow_up:
                 self._park(session, now)
             elif session.skipped or session.skip_if_late(now):
                 self._recorder.changed(session)
@@ -98,6 +107,8 @@ class Roster:
 
     def _park(self, session: Session, now: Instant) -> None:
         """A follow-up waits beside its devices' queues, where a later write can make it needless."""
+        if not session.run.actions:
+            session.cut_off("damaged", "The stored follow-up is damaged; check the devices of this task by hand.", now)
         for record in session.run.actions:
             action = Action(session, record["device"], Write(record["property"], record["value"]))
             action.absolute = action.insistent = True

@@ -17,6 +17,7 @@ from gateway.scheduler import recovery
 from gateway.scheduler.agenda import SLICE, Agenda, Due, occurrence_at
 from gateway.scheduler.recorder import Recorder
 from gateway.scheduler.roster import Roster
+from gateway.scheduler.triggers import Triggers
 from gateway.sessions.job import decode
 from gateway.sessions.session import Session
 from gateway.sessions.world import World
@@ -38,6 +39,7 @@ class Scheduler:
         self.agenda = Agenda(database, self._clock, self.wake)
         self.recorder = Recorder(database, self._hub.delivery, self._clock, self)
         self.roster = Roster(world, self.recorder)
+        self.triggers = Triggers(database, world, self.roster)
         self._arrivals: list[tuple[Run, Task]] = []  # queued on disk and not yet in memory
         self._must_recover = True
         self._clock_went_back = False
@@ -51,13 +53,14 @@ class Scheduler:
     @property
     def busy(self) -> bool:
         """Whether there is work to do that does not wait for the clock or a device."""
-        return self._working or self._wake.is_set() or self.agenda.busy or self.recorder.busy
+        return self._working or self._wake.is_set() or self.agenda.busy or self.recorder.busy or self.triggers.busy
 
     def trouble(self) -> str | None:
         """Why due work is not being started, if it is not. A lost broker is no fault of the scheduler's."""
         now = self._clock.elapsed()
-        if any(since is not None and now - since > 5 for since in (self._failing_since, self.recorder.failing_since)):
-            return f"runs cannot be recorded, so none is started. {self._database.last_error or ''}".strip()
+        failing = (self._failing_since, self.recorder.failing_since, self.agenda.failing_since)
+        if any(since is not None and now - since > 5 for since in failing):
+            return f"the database fails, so no run is started. {self._database.last_error or ''}".strip()
         if now - self._seen[1] > STALLED_AFTER_SECONDS and self._working:
             return f"the scheduler has not looked for due work for {now - self._seen[1]:.0f} s"
         return None
@@ -70,16 +73,25 @@ class Scheduler:
         self._arrivals.append((run, task))
         self._wake.set()
 
+    def created(self, tasks: Sequence[Task]) -> None:
+        if soon := [
+            task.id for task in tasks if task.next_run_at is not None and task.next_run_at <= (self.agenda.until or 0)
+        ]:
+            self.agenda.changed(soon)
+        if untimed := [task.id for task in tasks if task.next_run_at is None]:
+            self.triggers.changed(untimed)
+
     def withdraw(self, task: int, runs: Sequence[int]) -> None:
         """The task has changed on disk, and these queued runs have been dropped there.
 
         Call it straight after that write. Writes finish in order, so a claim still under way is later and fails.
         """
         for session in list(self.roster.by_task.get(task, ())):
-            if session.run.id in runs or session.stored is None:
+            if session.run.id in runs or (session.stored is None and session.run.occurrence is not None):
                 self.roster.abandon(session)
         self._arrivals = [arrival for arrival in self._arrivals if arrival[0].id not in runs]
         self.agenda.changed([task])
+        self.triggers.changed([task])
 
     async def run(self) -> None:
         while True:
@@ -134,7 +146,11 @@ class Scheduler:
         """They stay queued or unclaimed on disk, so nothing is lost."""
         self.agenda.close()
         for session in self.roster:
-            if session.stored != RunStatus.RUNNING and session.finished_at is None:
+            # One that a device set off exists only here until its claim is written.
+            on_disk = session.stored == RunStatus.QUEUED or (
+                session.stored is None and session.run.occurrence is not None
+            )
+            if on_disk and session.finished_at is None:
                 self.roster.abandon(session)
 
     async def recover(self) -> None:

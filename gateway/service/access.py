@@ -100,6 +100,7 @@ def _new_token() -> str:
 def _generated_token(folder: Path) -> str:
     path = folder / TOKEN_FILE
     if not path.exists() or not path.read_text().strip():
+        path.unlink(missing_ok=True)
         with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(_new_token() + "\n")
             file.flush()

@@ -83,7 +83,7 @@ class Session:
         run = self.run
         self.task_id = ids.task_id(run.task_id)
         self.rank = (run.ranked_at or run.due_at, -delayed_by, run.task_id)
-        self.require_confirmed = self.job.policies.require_confirmed and run.ranked_at is None
+        self.require_confirmed = self.job.policies.require_confirmed and not run.is_follow_up
 
     def add(self, action: Action) -> None:
         self.actions.append(action)
@@ -105,7 +105,7 @@ class Session:
 
     def skip_if_late(self, now: Instant) -> bool:
         limit, late = self.job.policies.max_late_seconds, (now - self.run.due_at) // 1000
-        if limit is None or late <= limit or self.run.ranked_at is not None:
+        if limit is None or late <= limit or self.run.is_follow_up:
             return False
         self.skip("too_late", f"it was {span_text(late)} late and the task allows {span_text(limit)}", now)
         return True
@@ -273,7 +273,8 @@ class Session:
         number, task, _, trigger, due_at, instruction, missed, occurrence, ranked_at = self.run[:9]
         run = Run(
             number, task, status, trigger, due_at, instruction, missed, occurrence, ranked_at, plan,
-            started_at, finished_at, reason, result, error, waiting_for, self.usage and dict(self.usage), records, self.transcript,
+            started_at, finished_at, reason, result, error, waiting_for, self.run.cause,
+            self.usage and dict(self.usage), records, self.transcript,
         )  # fmt: skip
         if self.skipped and finished_at is not None:
             return dropped(run._replace(started_at=None, error=None), finished_at, *self.skipped)

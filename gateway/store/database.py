@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -28,7 +29,9 @@ def sqlite_path(url: str) -> Path:
     except (ArgumentError, ValueError):
         raise Refused("The database setting is not a URL; write sqlite:///path/to/gateway.db.") from None
     if parsed.get_backend_name() != "sqlite" or parsed.database in (None, "", ":memory:"):
-        raise Refused(f"The database {parsed!r} is not a SQLite file; write sqlite:///path/to/gateway.db.")
+        raise Refused(
+            f"The database {parsed.set(query={})!r} is not a SQLite file; write sqlite:///path/to/gateway.db."
+        )
     return Path(str(parsed.database)).expanduser().resolve()
 
 
@@ -45,6 +48,8 @@ def open_engine(path: Path) -> Engine:
     def configure(driver: Any, _record: object) -> None:
         # FULL syncs at every commit, which is what survives a power cut.
         driver.executescript("PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA journal_size_limit=67108864")
+        # A burst then fits in the log, and is not stopped halfway to copy it into the database.
+        driver.execute("PRAGMA wal_autocheckpoint=10000")
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
@@ -110,8 +115,20 @@ class Database:
 
     async def _run(self, threads: ThreadPoolExecutor, engine: Engine, work: Callable[[Connection], T]) -> T:
         def transact() -> T:
+            try:
+                with engine.begin() as connection:
+                    return work(connection)
+            except OperationalError as problem:
+                if "Could not decode" not in str(problem.orig):
+                    raise
+            # One damaged row must not hide the others. Lenient decoding is slow, so it is not the rule.
             with engine.begin() as connection:
-                return work(connection)
+                driver: Any = connection.connection.driver_connection
+                driver.text_factory = partial(str, encoding="utf-8", errors="replace")
+                try:
+                    return work(connection)
+                finally:
+                    driver.text_factory = str
 
         try:
             return await asyncio.get_running_loop().run_in_executor(threads, transact)

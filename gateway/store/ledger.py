@@ -15,11 +15,11 @@ from gateway.store.tables import runs, tasks
 
 
 class Claim(NamedTuple):
-    """An occurrence's first record. It holds only if the task is still as it was read."""
+    """A run's first record. It holds only if the task is still as it was read."""
 
     run: Run
     version: int
-    was_due_at: Instant
+    was_due_at: Instant | None
     following: Instant | None
     folded: Sequence[int] = ()  # queued runs that this one stands for
     follow_ups: Sequence[Run] = ()
@@ -116,7 +116,7 @@ def write(connection: Connection, claims: Sequence[Claim], progress: Sequence[Pr
 
 def _claim(connection: Connection, claims: Sequence[Claim]) -> list[int | None]:
     numbers = facts.take_ids(connection, facts.LAST_RUN, len(claims))
-    rows = [
+    occurrences = [
         (
             run.task_id,
             number,
@@ -128,12 +128,19 @@ def _claim(connection: Connection, claims: Sequence[Claim]) -> list[int | None]:
             (run.status != RunStatus.SKIPPED) - len(folded),
         )
         for number, (run, version, was_due_at, following, folded, _) in zip(numbers, claims, strict=True)
+        if run.occurrence is not None
     ]
     claimed: list[int | None] = list(numbers)
-    if connection.execute(_ADVANCE, encode(rows)).rowcount < len(claims):
+    if not occurrences or connection.execute(_ADVANCE, encode(occurrences)).rowcount < len(claims):
         mine = among(tasks.c.id, (claim.run.task_id for claim in claims))
-        won = set(connection.scalars(select(tasks.c.last_run_id).where(mine)))
-        claimed = [number if number in won else None for number in numbers]
+        found = connection.execute(select(tasks.c.id, tasks.c.status, tasks.c.last_run_id).where(mine)).all()
+        won = {task.last_run_id for task in found}
+        # A run that something else set off advances no schedule, and needs only a task that is still on.
+        enabled = {task.id for task in found if task.status == TaskStatus.SCHEDULED}
+        claimed = [
+            number if (claim.run.task_id in enabled if claim.run.occurrence is None else number in won) else None
+            for number, claim in zip(numbers, claims, strict=True)
+        ]
     held = [(number, claim) for number, claim in zip(claimed, claims, strict=True) if number]
     if folded := [number for _, claim in held for number in claim.folded]:
         connection.execute(delete(runs).where(among(runs.c.id, folded), runs.c.finished_at.is_(None)))
@@ -155,8 +162,8 @@ def _sum_up(connection: Connection, ended: Sequence[Run]) -> None:
     totals: dict[int, list[Any]] = {}
     for run in ended:
         _, recorded, ran, started_at, error, failures, unbroken = totals.get(run.task_id) or (0, 0, 0, None, None, 0, 1)
-        if run.status != RunStatus.SKIPPED and (run.ranked_at is None or run.error):
-            ran, started_at, error = ran + (run.ranked_at is None), run.started_at or run.finished_at, run.error
+        if run.status != RunStatus.SKIPPED and (run.error or not run.is_follow_up):
+            ran, started_at, error = ran + (not run.is_follow_up), run.started_at or run.finished_at, run.error
             failures, unbroken = (failures + 1, unbroken) if error else (0, 0)
         totals[run.task_id] = [run.task_id, recorded + 1, ran, started_at, error, failures, unbroken]
     connection.execute(_SUM_UP, encode(totals.values()))

@@ -1,6 +1,7 @@
 """Reading runs."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import orjson
 from sqlalchemy import ColumnElement, Connection, func, select
@@ -12,13 +13,21 @@ from gateway.domain.time import Instant
 from gateway.store.bulk import among
 from gateway.store.tables import runs, tasks
 
+_JSON = Run._fields.index("cause")  # this field and the rest are stored as JSON
 _ALL = select(*(runs.c[name] for name in Run._fields))
+
+
+def _decoded(text: str | None) -> Any:
+    try:
+        return text and orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return ()  # a damaged record must not keep the gateway from starting, or hide the other runs
 
 
 def where(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Run]:
     """Newest first."""
     found = connection.execute(_ALL.where(*conditions).order_by(runs.c.id.desc()).limit(limit))
-    return [Run._make((*row[:-3], *(text and orjson.loads(text) for text in row[-3:]))) for row in found]
+    return [Run._make((*row[:_JSON], *map(_decoded, row[_JSON:]))) for row in found]
 
 
 def _of_agent(agent: str | None) -> list[ColumnElement[bool]]:
@@ -75,6 +84,10 @@ def count_active(connection: Connection) -> dict[str, int]:
 
 def started_since(connection: Connection, first_id: int, due_at: Instant) -> list[Run]:
     return where(connection, runs.c.id > first_id, runs.c.due_at >= due_at, runs.c.started_at.is_not(None))
+
+
+def has_due(connection: Connection, task: int, due_at: Instant) -> bool:
+    return bool(where(connection, runs.c.task_id == task, runs.c.due_at == due_at, limit=1))
 
 
 def occurrences(connection: Connection, task: int, since: Instant) -> set[Instant]:

@@ -44,7 +44,7 @@ tasks = Table(
     Column("policies", Text, nullable=False),
     Column("plan", Text, nullable=False),
     Column("scope", Text, nullable=False),
-    Index("tasks_by_next_run", "next_run_at"),
+    Index("tasks_by_next_run", "next_run_at", "status"),
     Index("tasks_by_key", "key", unique=True),
     Index("tasks_by_status", "status", "id"),
 )
@@ -93,6 +93,7 @@ runs = Table(
     Column("result", Text),
     Column("error", Text),
     Column("waiting_for", Text),
+    Column("cause", Text),
     Column("usage", Text),
     Column("actions", Text, nullable=False),
     Column("transcript", Text, nullable=False),

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 from gateway.domain import ids
 from gateway.domain.errors import Conflict, NotFound, quoted
 from gateway.domain.scope import load_scope
-from gateway.domain.tasks import DAMAGE, Changes, Task
+from gateway.domain.tasks import DAMAGE, Changes, Task, TaskStatus
 from gateway.domain.time import Instant
 from gateway.store import facts
 from gateway.store.bulk import among, insert_rows, upsert_rows
@@ -56,6 +56,11 @@ def by_keys(connection: Connection, keys: Sequence[str]) -> dict[str | None, Tas
 
 def due_between(connection: Connection, after: Instant | None, until: Instant) -> list[Task]:
     return where(connection, tasks.c.next_run_at <= until, *([] if after is None else [tasks.c.next_run_at > after]))
+
+
+def untimed(connection: Connection) -> list[Task]:
+    """Scheduled tasks that have no next occurrence, since they wait for something else."""
+    return where(connection, tasks.c.next_run_at.is_(None), tasks.c.status == TaskStatus.SCHEDULED)
 
 
 def due_or_changed(connection: Connection, after: Instant, until: Instant, changed: Collection[int]) -> list[Task]:

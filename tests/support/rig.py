@@ -51,9 +51,13 @@ class Rig:
         self.gateway = await self._life.enter_async_context(running(Settings(**usual | self.settings), self.clock))
         self.parts, self.service = self.gateway.parts, self.gateway.service
         self.parts.scheduler.recorder.hurry = True
+        self.parts.hub.delivery.on_sent.append(self._count_commands)
         if connected:
             await eventually(lambda: self.parts.hub.link.connected)
         await self.settle()
+
+    def _count_commands(self, count):
+        self.stage.traffic += count
 
     async def stop(self):
         if self._life:
@@ -112,10 +116,10 @@ class Rig:
         while left:
             step = min(left, self.clock.until_next_timer() or left)
             left -= step
-            published = self.parts.hub.inbox.allowance
+            before = self.stage.traffic
             self.clock.pass_time(step)
             await self._idle(self.parts.scheduler)
-            if self.parts.hub.inbox.allowance > published // 2 or not left:
+            if self.stage.traffic > before or not left:
                 await self.settle()
 
     async def advance_to(self, text):

@@ -60,6 +60,7 @@ def upgrade() -> None:
         sa.Column("result", sa.Text()),
         sa.Column("error", sa.Text()),
         sa.Column("waiting_for", sa.Text()),
+        sa.Column("cause", sa.Text()),
         sa.Column("usage", sa.Text()),
         sa.Column("actions", sa.Text(), nullable=False),
         sa.Column("transcript", sa.Text(), nullable=False),
@@ -121,7 +122,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("tasks_by_key", "tasks", ["key"], unique=True)
-    op.create_index("tasks_by_next_run", "tasks", ["next_run_at"])
+    op.create_index("tasks_by_next_run", "tasks", ["next_run_at", "status"])
     op.create_index("tasks_by_status", "tasks", ["status", "id"])
     first = {"last_task": 0, "last_run": 0, "gateway_id": secrets.randbits(48)}
     op.bulk_insert(facts, [{"name": name, "value": value} for name, value in first.items()])
