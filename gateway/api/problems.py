@@ -24,6 +24,7 @@ MEDIA_TYPE = "application/problem+json"
 
 _STATUSES = {Refused: 422, NotFound: 404, Conflict: 409, Unauthenticated: 401, Forbidden: 403, Unavailable: 503}
 _SHOWN_ERRORS = 3
+_MOST_ERRORS_READ = 5000
 
 
 class Problem(TypedDict):
@@ -45,6 +46,9 @@ def from_error(error: GatewayError) -> web.Response:
 
 
 def from_validation(error: ValidationError, model: type[BaseModel]) -> web.Response:
+    if error.error_count() > _MOST_ERRORS_READ:
+        way_out = "compare it with /api/v1/openapi.json, and try a small part first"
+        return problem(422, f"The request has {error.error_count():,} mistakes; {way_out}.")
     errors = error.errors(include_url=False)
     if errors[0]["type"] == "json_invalid":
         return problem(400, f"The body is not valid JSON ({errors[0]['ctx']['error']}); send one JSON object in UTF-8.")

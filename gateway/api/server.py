@@ -18,6 +18,7 @@ from gateway.service.access import Need
 from gateway.service.service import Service
 
 MAX_BODY_BYTES = 4 * 2**20
+MAX_BODY_VALUES = 150_000
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
@@ -74,7 +75,11 @@ def _serve(route: Route, service: Service) -> Callable[[web.Request], Awaitable[
 async def _read_body(request: web.Request) -> bytes:
     if (request.content_length or 0) > MAX_BODY_BYTES:
         raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, request.content_length or 0)
-    return (await request.read()).removeprefix(b"\xef\xbb\xbf") or b"{}"
+    body = await request.read()
+    # Every value may become an error message, which costs far more than its two bytes.
+    if len(body) > MAX_BODY_VALUES and body.count(b",") + body.count(b"{") > MAX_BODY_VALUES:
+        raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, len(body))
+    return body.removeprefix(b"\xef\xbb\xbf") or b"{}"
 
 
 def _plain(value: object) -> Any:
@@ -90,7 +95,8 @@ async def _problems(request: web.Request, handler: Handler) -> web.StreamRespons
     except GatewayError as error:
         return problems.from_error(error)
     except web.HTTPRequestEntityTooLarge:
-        return problems.problem(413, f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MiB; send it in parts.")
+        limits = f"{MAX_BODY_BYTES // 2**20} MiB and {MAX_BODY_VALUES:,} values"
+        return problems.problem(413, f"The body is over the limit of {limits}; send it in parts.")
     except web.HTTPMethodNotAllowed as error:
         allowed = ", ".join(sorted(error.allowed_methods))
         return problems.problem(

@@ -13,9 +13,9 @@ from gateway.devices.filters import Filters
 from gateway.domain.time import Clock
 
 MAX_MESSAGES_PER_TOPIC = 500  # a second, beyond the answers that our own commands call for
-MAX_BACKLOG = 50_000  # messages that may wait for one adapter behind a large one
+MAX_BACKLOG = 100_000  # messages that may wait for one adapter behind a large one
 
-_SLICE_SECONDS = 0.01
+_SLICE_SECONDS = 0.003
 
 log = structlog.get_logger()
 
@@ -29,6 +29,10 @@ class Inbox:
         self._latest_dropped: dict[str, Message] = {}
         self._backlogs: dict[Adapter, deque[Message]] = {}
         self.allowance = 0
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._backlogs)
 
     def receive(self, topic: str, payload: bytes, retained: bool) -> None:
         counts = self._counts
@@ -65,15 +69,16 @@ class Inbox:
             return
         try:
             events = adapter.decode(message)
-            if type(events) is list:
+            if type(events) is list or type(events) is tuple:
                 for event in events:
                     self._handle(adapter, event)
                 return
         except Exception:
             log.exception("adapter.failed", adapter=adapter.name, topic=message.topic)
             return
+        # Later, so that the link reads on and the answers to commands are not stuck behind this adapter's work.
         self._backlogs[adapter] = deque()
-        self._drain(adapter, iter(events))
+        asyncio.get_running_loop().call_soon(self._drain, adapter, iter(events))
 
     def _drain(self, adapter: Adapter, events: Iterator[Event]) -> None:
         backlog = self._backlogs[adapter]

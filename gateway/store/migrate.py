@@ -1,12 +1,18 @@
 """Bring a database to this release's schema."""
 
+import secrets
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
-from sqlalchemy import Connection, column, inspect, select, table
+from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
 
 from gateway.domain.errors import Refused, quoted
+from gateway.store import facts
+from gateway.store.tables import metadata
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
+_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def revisions() -> list[str]:
@@ -15,9 +21,9 @@ def revisions() -> list[str]:
 
 
 def stored_revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
+    if not inspect(connection).has_table(_VERSION.name):
         return None
-    return connection.scalar(select(column("version_num")).select_from(table("alembic_version")))
+    return connection.scalar(select(_VERSION.c.version_num))
 
 
 def check_known(connection: Connection, name: object) -> None:
@@ -33,9 +39,30 @@ def check_known(connection: Connection, name: object) -> None:
 
 
 def migrate(connection: Connection) -> None:
-    if stored_revision(connection) == revisions()[-1]:
-        return
-    # Alembic is slow to import, and most starts do not need it.
+    """Alembic is slow to import and stays in memory, so only an older database calls for it."""
+    stored, newest = stored_revision(connection), revisions()[-1]
+    if stored is None:
+        _create(connection, newest)
+    elif stored != newest:
+        upgrade(connection)
+
+
+def declared_schema() -> MetaData:
+    """Each module of the store declares its own tables."""
+    for module in iter_modules([str(_MIGRATIONS.parent)]):
+        import_module(f"{__package__}.{module.name}")
+    return metadata
+
+
+def _create(connection: Connection, revision: str) -> None:
+    declared_schema().create_all(connection)
+    _VERSION.create(connection)
+    connection.execute(insert(_VERSION).values(version_num=revision))
+    for name, value in ((facts.LAST_TASK, 0), (facts.LAST_RUN, 0), (facts.GATEWAY_ID, secrets.randbits(48))):
+        facts.put(connection, name, value)
+
+
+def upgrade(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 

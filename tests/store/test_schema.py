@@ -1,20 +1,18 @@
-from importlib import import_module
-from pkgutil import iter_modules
-
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-import gateway.store
-from gateway.store.database import Database
-from gateway.store.tables import metadata
+from gateway.store import facts
+from gateway.store.database import open_engine
+from gateway.store.migrate import declared_schema, migrate, revisions, stored_revision, upgrade
 
 
-async def test_the_migrations_build_the_declared_schema(tmp_path):
-    for module in iter_modules(gateway.store.__path__):
-        import_module(f"gateway.store.{module.name}")
-    database = Database(f"sqlite:///{tmp_path}/gateway.db")
-    await database.open()
-    try:
-        assert await database.read(lambda conn: compare_metadata(MigrationContext.configure(conn), metadata)) == []
-    finally:
-        await database.close()
+@pytest.mark.parametrize("build", [migrate, upgrade], ids=["a new database", "every migration in turn"])
+def test_both_ways_build_the_declared_schema(tmp_path, build):
+    engine = open_engine(tmp_path / "gateway.db")
+    with engine.begin() as connection:
+        build(connection)
+        assert compare_metadata(MigrationContext.configure(connection), declared_schema()) == []
+        assert stored_revision(connection) == revisions()[-1]
+        assert facts.take_ids(connection, facts.LAST_RUN, 2) == range(1, 3)
+    engine.dispose()

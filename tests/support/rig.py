@@ -89,6 +89,7 @@ class Rig:
                 before = self.stage.traffic
                 if hub.link.connected and self.stage.link.connected:
                     await self._flush_broker(hub)
+                await eventually(lambda: not hub.inbox.busy)
                 await asyncio.sleep(0)
                 if before == self.stage.traffic and not scheduler.busy and self.clock.until_next_timer() != 0:
                     return
