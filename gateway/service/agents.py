@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from device_adapters.capabilities import Role
 from gateway.devices.device import Device
 from gateway.domain.errors import Conflict, Forbidden, NotFound, Refused, listed, quoted, suggestion
 from gateway.domain.scope import DEFAULT_AGENT, Agent
@@ -126,12 +127,24 @@ class Agents:
             _require_configured(self._parts.settings, agent.model)
         for tool in agent.tools:
             _require_tool(self._parts.settings, tool)
+        self._require_known(agent, self._parts.agents.get(name))
         if agent.devices:
             agent = agent.model_copy(update={"devices": frozenset(map(self._device_id, agent.devices))})
         await self._parts.database.write(documents.save, _DOCUMENT, {name: agent.model_dump_json()})
         self._parts.agents[name] = agent
         self._directories.pop(name, None)
         return self.get(caller, name)
+
+    def _require_known(self, agent: Agent, before: Agent | None) -> None:
+        """A misspelt name would guard nothing."""
+        if added := agent.needs_approval - (before.needs_approval if before else frozenset()):
+            models = {device.capabilities for device in self._parts.hub.registry.by_id.values()}
+            known = {*map(str, Role), *agent.tools}.union(*({*model.properties, *model.commands} for model in models))
+            for name in sorted(added - known):
+                raise Refused(
+                    f"`needs_approval` has {quoted(name)}, which is no role, no tool of the agent, and no command or "
+                    f"property of a known device; correct it, or connect the device first.{suggestion(name, known)}"
+                )
 
     def _device_id(self, name: str) -> str:
         try:

@@ -1,8 +1,9 @@
 """From a sentence outside the grammar to a request with a plan in it, for its author to confirm."""
 
 import asyncio
+from collections.abc import Callable
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -21,13 +22,10 @@ from gateway.sessions.model.compiler import Compiled, compile_sentence
 from gateway.sessions.model.messages import as_json, tamed
 from gateway.sessions.model.meter import Meter
 
+T = TypeVar("T")
+
 _REMEMBERED = 128
 _LONGEST_QUESTION = 500
-
-
-class Proposal(NamedTuple):
-    model: str
-    request: NewTask
 
 
 class Compiling:
@@ -37,7 +35,10 @@ class Compiling:
         self._places = asyncio.Semaphore(parts.settings.max_model_runs)  # apart from the runs', so neither starves
         self._remembered: dict[str, Compiled] = {}  # previewing again costs nothing and shows the same
 
-    async def propose(self, request: NewTask, agent: str, directory: AgentDirectory, now: Instant) -> Proposal:
+    async def propose(
+        self, request: NewTask, agent: str, directory: AgentDirectory, now: Instant, show: Callable[[NewTask], T]
+    ) -> T:
+        """`show` checks the proposal, and raises if it will not do."""
         model, sentence = directory.model(request.model), request.text or request.instruction or ""
         selected = list(drafting.select(directory, request.devices, request.tags).values())
         timed = request.schedule is not None or request.when is not None
@@ -62,13 +63,15 @@ class Compiling:
         if not selected:
             fields["devices"] = list(dict.fromkeys([*compiled.devices, *named_devices(compiled.plan())]))
         try:
-            proposed = NewTask(**fields)
+            view = show(NewTask(**fields))
         except ValidationError:
             raise Unclear("The model's plan is not a valid one; can you say it more simply?") from None
+        except Refused as problem:
+            raise Unclear(f"The model's reading of the sentence cannot be used. {problem}") from None
         self._remembered[key] = compiled
         if len(self._remembered) > _REMEMBERED:
             del self._remembered[next(iter(self._remembered))]
-        return Proposal(model, proposed)
+        return view
 
     def _timing(self, request: NewTask, sentence: str, now: Instant) -> dict[str, Any]:
         try:

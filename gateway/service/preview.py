@@ -1,6 +1,7 @@
 """What a task would do, with nothing stored and nothing sent."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -20,7 +21,7 @@ from gateway.service.compiling import Compiling
 from gateway.service.drafting import Meaning
 from gateway.service.fields import Timestamp
 from gateway.service.parts import Parts
-from gateway.service.task_requests import PreviewRequest
+from gateway.service.task_requests import NewTask, PreviewRequest
 from gateway.service.task_views import PlanJson, ScheduleJson
 from gateway.sessions.job import decode
 from gateway.sessions.rehearsal import rehearse
@@ -82,25 +83,22 @@ class Previews:
                 raise
             if request.when:
                 drafting.timing(request.when, now, self._parts.timezone, directory)  # in case that is at fault
-            return await self._compiled(request, agent, directory, now)
+            return await self._compiling.propose(
+                request, agent, directory, now, partial(self._to_confirm, request, agent, now)
+            )
         return self._view(request, meaning, question, agent, now)
 
-    async def _compiled(
-        self, request: PreviewRequest, agent: str, directory: AgentDirectory, now: Instant
-    ) -> PreviewView:
-        model, proposed = await self._compiling.propose(request, agent, directory, now)
-        try:
-            meaning = drafting.interpret(proposed, self._agents.directory(agent), now, self._parts.timezone)
-            view = self._view(request, meaning, None, agent, now)
-        except Refused as problem:
-            raise Unclear(f"The model's reading of the sentence cannot be used. {problem}") from None
+    def _to_confirm(self, request: PreviewRequest, agent: str, now: Instant, proposed: NewTask) -> PreviewView:
+        directory = self._agents.directory(agent)
+        meaning = drafting.interpret(proposed, directory, now, self._parts.timezone)
+        view = self._view(request, meaning, None, agent, now)
         confirm = proposed.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude={"when"})
         confirm |= {"plan": view["plan"], "timezone": meaning.timezone}
         if meaning.schedule:
             confirm["schedule"] = view["schedule"]
         if meaning.local_zone:
             confirm["local_zone"] = meaning.local_zone
-        return {**view, "compiled_by": model, "confirm": confirm}
+        return {**view, "compiled_by": directory.model(request.model), "confirm": confirm}
 
     def _view(
         self, request: PreviewRequest, meaning: Meaning, question: str | None, agent: str, now: Instant

@@ -89,6 +89,10 @@ async def test_a_token_decides_only_for_its_own_agent_and_approval_restores_noth
     assert ((await finished(rig, task))["reason"], hall.commands) == ("withdrawn", [])
 
 
+async def test_a_name_that_would_guard_nothing_is_refused(rig, hall):
+    assert "Did you mean 'set_mode'?" in await rig.refusal("PUT", "/agents/careful", {"needs_approval": ["setmode"]})
+
+
 async def test_a_model_cannot_get_round_approval_by_another_name(rig, model, hall):
     task = await ask_task(rig, hall)
     command = call(

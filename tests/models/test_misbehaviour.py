@@ -58,11 +58,11 @@ async def test_claims_of_success_prove_nothing(rig, model, hall):
     model.will(claim)
     assert (await run_once(rig, task))["reason"] == "no_tool_call"
 
-    model.will(call("read_state", device=hall.id), claim)
+    model.will(call("notify", text=claim), claim)
     run = await run_once(rig, task)
-    fact, remark = run["result"].splitlines()
+    fact, *remarks = run["result"].splitlines()
     assert (fact, run["actions"]) == ("No command was sent.", [])
-    assert remark.startswith("The model says (not checked): ")
+    assert [remark.split(": ")[0] for remark in remarks] == ["The model says (not checked)"] * 2
 
     hall.behaviour = "refuse"
     model.will(set_target(hall, 16), claim)

@@ -1,10 +1,10 @@
 """Devices as a model is told of them. Their names and labels travel as JSON data, never as instructions."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
-from device_adapters.capabilities import Capabilities, Property
+from device_adapters.capabilities import Capabilities, Command, Property
 from gateway.devices.device import Device
 from gateway.domain.units import unit_of
 
@@ -29,11 +29,17 @@ def catalogue(devices: Iterable[Device], allowed: Callable[[Device, str], bool])
             "commands": {
                 name: {parameter.name: _value(parameter) for parameter in command.parameters.values()}
                 for name, command in model.commands.items()
-                if name in names
+                if name in names and not _only_sets(command, model, names)
             },
         }
         for (model, names), members in groups.items()
     ]
+
+
+def _only_sets(command: Command, model: Capabilities, allowed: Container[str]) -> bool:
+    """A second way to write a property costs tokens, and small models mistake it for a tool."""
+    prop = model.properties.get(command.name.removeprefix("set_"))
+    return prop is not None and prop.writable and prop.name in allowed and command.parameters.keys() == {prop.name}
 
 
 def _device(device: Device) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from gateway.sessions.gate import Gate
 from gateway.sessions.model.aside import time_limit
 from gateway.sessions.model.catalogue import MAX_LISTED, catalogue
 from gateway.sessions.model.history import MAX_HOURS, command_history, reading_history
-from gateway.sessions.model.messages import Stop, Tool, tamed
+from gateway.sessions.model.messages import Stop, Tool, attributed, tamed
 from gateway.sessions.session import Session
 from gateway.sessions.tools import Tools
 from gateway.sessions.world import Stale
@@ -189,8 +189,8 @@ class DeviceTools:
         return await self._act(asked.device, Remind(text=asked.text))
 
     async def _notify(self, asked: NotifyUser) -> Result:
-        if asked.text not in self._session.notes:
-            self._session.note(asked.text)
+        if (line := attributed(asked.text)) not in self._session.notes:
+            self._session.note(line)
             self._session.transcribe("step.message", text=asked.text)
         return {"outcome": "noted"}
 

@@ -73,6 +73,11 @@ def as_json(value: object) -> str:
     return orjson.dumps(value).decode()
 
 
+def attributed(words: str) -> str:
+    """One marked line, so that a model's words cannot pass for the gateway's in a run's result."""
+    return f"The model says (not checked): {' '.join(words.split())}"
+
+
 def tamed(text: str, limit: int, secrets: Iterable[SecretStr | None] = ()) -> str:
     """Outside text, fit to store and show: bounded, printable, and without our keys."""
     for secret in secrets:

@@ -10,7 +10,7 @@ from gateway.sessions.gate import Gate
 from gateway.sessions.model.aside import time_limit
 from gateway.sessions.model.budget import Budget
 from gateway.sessions.model.device_tools import DeviceTools
-from gateway.sessions.model.messages import Dialogue, Stop, as_json, tamed
+from gateway.sessions.model.messages import Dialogue, Stop, as_json, attributed, tamed
 from gateway.sessions.model.meter import Meter
 from gateway.sessions.model.toolbox import Toolbox
 from gateway.sessions.session import Session
@@ -69,6 +69,8 @@ class ModelRunner:
             session.fail("interrupted", str(problem))
         finally:
             turn.give_up()
+        if not (session.actions or gate.holding):
+            session.notes = ["No command was sent.", *session.notes]
         if session.failure and session.failure.reason == "out_of_scope":
             # Whatever it still has waiting was asked for by a model that cannot be trusted.
             session.cut_off("out_of_scope", "", session.world.clock.now())
@@ -92,10 +94,8 @@ class ModelRunner:
                 results.append(await toolbox.call(call))
             dialogue.turns.append((answer, results))
             session.action_changed()
-        if not (session.actions or gate.holding):
-            session.note("No command was sent.")
-        if remark := " ".join(tamed(answer.text, _LONGEST_REMARK).split()):
-            session.note(f"The model says (not checked): {remark}")
+        if answer.text.strip():
+            session.note(attributed(tamed(answer.text, _LONGEST_REMARK)))
         toolbox.check()
 
 
