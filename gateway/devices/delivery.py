@@ -202,6 +202,7 @@ class Delivery:
                 lane.sent = [other for other in lane.sent if other.outcome is None or other.property]
         lane.sent.append(action)
         if isinstance(action.request, Write):
+            lane.device.by_hand.pop(action.request.property, None)
             action.before = lane.device.state.get(action.request.property)
             lane.last_writes[action.request.property] = LastWrite(action.request.value, action.sent_at)
 

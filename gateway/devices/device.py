@@ -31,6 +31,7 @@ class Device:
         "_beat_at",
         "_beat_gap",
         "adapter",
+        "by_hand",
         "capabilities",
         "description",
         "echoed",
@@ -53,6 +54,7 @@ class Device:
         self.online = True
         self.state: dict[str, Any] = {}
         self.reported_at: dict[str, Instant] = {}  # a property that is missing here has no known age
+        self.by_hand: dict[str, Instant] = {}  # settings that someone else changed since our last write, and when
         self.echoed: frozenset[str] = frozenset()  # values that may only be a bridge's echo
         self.lost_at: Instant = 0  # when it last went offline
         self.heard_at = float("-inf")  # on the elapsed clock
@@ -67,19 +69,22 @@ class Device:
         self.name = label.name or description.name
         self.tags = label.tags
 
-    def report(self, values: dict[str, Any], now: Instant, *, fresh: bool, echo: bool) -> None:
-        if fresh:
-            for name in values:
+    def report(self, values: dict[str, Any], now: Instant, *, fresh: bool, echo: bool) -> tuple[str, ...]:
+        """Gives the names of the settings that changed."""
+        changed: tuple[str, ...] = ()
+        for name, value in values.items():
+            if self.state.get(name, value) != value:
+                self.reported_at.pop(name, None)
+                if (prop := self.capabilities.properties.get(name)) and prop.writable:
+                    changed += (name,)
+            if fresh:
                 self.reported_at[name] = now
-        else:
-            for name, value in values.items():
-                if self.state.get(name) != value:
-                    self.reported_at.pop(name, None)
         if echo:
             self.echoed = self.echoed.union(values)
         elif self.echoed and fresh:
             self.echoed = self.echoed.difference(values)
         self.state.update(values)
+        return changed
 
     def age_seconds(self, name: str, now: Instant) -> float | None:
         """None if unknown, as for a reading that a wrong clock dated in the future."""

@@ -227,9 +227,12 @@ class Hub:
         elif isinstance(event, Reported):
             if not event.values:
                 return
-            device.report(event.values, self._clock.now(), fresh=event.fresh, echo=event.echo)
+            now, lane = self._clock.now(), self.delivery.lanes.get(device.id)
+            for name in device.report(event.values, now, fresh=event.fresh, echo=event.echo):
+                if event.fresh and not (lane and lane.explains(name, now)):
+                    device.by_hand[name] = now
             self.saver.reported(device)
-            if event.fresh and (lane := self.delivery.lanes.get(device.id)) and lane.sent:
+            if event.fresh and lane and lane.sent:
                 self._evidence.reported(lane, event)
             self._tell(device, event)
         elif isinstance(event, Answered):

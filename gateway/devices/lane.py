@@ -10,6 +10,8 @@ from gateway.domain.errors import Refused
 from gateway.domain.runs import GOOD, Outcome
 from gateway.domain.time import Instant
 
+_SIDE_EFFECT_MS = 10_000  # a new preset, say, brings its own setpoint
+
 
 class LastWrite(NamedTuple):
     value: Any
@@ -81,6 +83,13 @@ class Lane:
         if not (self.parked or self.queue):
             return []
         return [other for other in (*self.parked, *self.queue) if other.insistent and _replaces(action, other)]
+
+    def explains(self, name: str, now: Instant) -> bool:
+        """Whether a change to this setting is our doing: the value that we wrote, or a side effect of a write."""
+        last = self.last_writes.get(name)
+        if last and (last.outcome is None or last.value == self.device.state[name]):
+            return last.outcome is None or name not in self.device.by_hand
+        return any(now - write.sent_at < _SIDE_EFFECT_MS for write in self.last_writes.values() if write is not last)
 
     def already_set(self, write: Write, connected_at: Instant) -> bool:
         """The device itself has reported this value since the last command and the last disconnection."""

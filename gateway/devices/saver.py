@@ -53,7 +53,7 @@ class Saver:
             )
             device = self._registry.put(row.adapter, description)
             device.online, device.heartbeat_seconds = row.online, row.heartbeat_seconds
-            device.state, device.reported_at = orjson.loads(row.state), orjson.loads(row.reported_at)
+            device.state, device.reported_at, device.by_hand = orjson.loads(row.state)
 
     def described(self, device: Device) -> None:
         self._described.add(device.id)
@@ -107,6 +107,9 @@ class Saver:
                 for d, text in descriptions
             ],
             # Copied, since reports keep arriving while the database thread encodes these.
-            states=[(d.id, d.online, d.heartbeat_seconds, d.state.copy(), d.reported_at.copy()) for d in present],
+            states=[
+                (d.id, d.online, d.heartbeat_seconds, (d.state.copy(), d.reported_at.copy(), d.by_hand.copy()))
+                for d in present
+            ],
             removed=[device_id for device_id in batch if device_id not in known],
         )

@@ -19,8 +19,7 @@ class StoredDevice(NamedTuple):
     description: str
     online: bool
     heartbeat_seconds: float | None
-    state: str
-    reported_at: str
+    state: str  # the values, when each was reported, and when each was changed by hand
 
 
 def load(connection: Connection) -> tuple[dict[str, str], list[StoredDevice]]:

@@ -128,5 +128,4 @@ device_states = Table(
     Column("online", Boolean, nullable=False),
     Column("heartbeat_seconds", Float),
     Column("state", Text, nullable=False),
-    Column("reported_at", Text, nullable=False),
 )

@@ -18,7 +18,6 @@ def upgrade() -> None:
         sa.Column("online", sa.Boolean(), nullable=False),
         sa.Column("heartbeat_seconds", sa.Float()),
         sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("reported_at", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
