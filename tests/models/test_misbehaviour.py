@@ -98,6 +98,13 @@ async def test_a_looping_model_commands_once_and_is_stopped(rig, model, hall):
     assert (run["reason"], run["usage"]["tool_calls"], len(hall.commands)) == ("step_limit", 3, 1)
 
 
+async def test_a_command_is_not_repeated_but_a_setting_may_go_back(rig, model, hall):
+    one, two = (call("remind", device=hall.id, text=text) for text in "12")
+    model.will(one + two + one + set_target(hall, 16) + set_target(hall, 17) + set_target(hall, 16))
+    await run_once(rig, await ask_task(rig, hall))
+    assert [value for sent in hall.received for value in sent.values()] == ["1", "2", 16, 17, 16]
+
+
 async def test_a_failing_provider_fails_the_run_clearly_with_no_repeat_and_no_key(rig, model, hall, capsys):
     task = await ask_task(rig, hall)
     failures = {

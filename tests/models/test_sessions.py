@@ -34,6 +34,7 @@ async def test_each_run_starts_afresh_with_only_the_scope_and_its_tools(rig, mod
     sent = json.dumps(model.requests[-1])
     assert "Mind the bills." in sent
     assert "nursery" not in sent
+    assert "set_mode" not in sent
     assert "first run" not in sent
 
 
@@ -87,6 +88,28 @@ async def test_model_runs_queue_without_using_their_timeout_and_hold_up_no_plan(
     assert statuses == ["running", "queued", "succeeded"]
     hang.released.set()
     assert (await finished(rig, second))["status"] == "succeeded"
+
+
+async def test_a_scheduled_run_is_on_disk_before_it_asks_and_a_stop_cuts_it_off(rig, model, hall):
+    model.will(Hang(set_target(hall, 16)))
+    task = await ask_task(rig, hall, schedule={"kind": "interval", "seconds": 60})
+    await rig.advance(60)
+    await model.asked(1)
+    assert [run["status"] for run in await rig.runs(task)] == ["running"]
+    await rig.advance(60)
+    await rig.restart()
+    assert [run["reason"] for run in await rig.runs(task)] == ["interrupted", "overlap"]
+    assert (len(model.requests), hall.commands) == (1, [])
+
+
+async def test_a_large_scope_is_listed_in_pages(rig, model, hall):
+    for number in range(50):
+        rig.stage.device("thermostat", f"room{number}").status("online", mode="heat")
+    await rig.settle()
+    model.will(call("list_devices", offset=50))
+    await run_once(rig, await ask_task(rig, *rig.stage.devices.values()))
+    assert "room49" not in json.dumps(model.requests[0])
+    assert [one["name"] for one in json.loads(model.results[0])["groups"][0]["devices"]] == ["room49"]
 
 
 async def test_a_crash_fails_the_run_that_had_asked_and_keeps_the_queued_one(rig, model, hall):

@@ -18,10 +18,10 @@ pytestmark = [
 
 SENTENCE = "Each morning as the clock strikes seven, get the room up to a toasty 23"
 
-# A very small model calls tools only when it is shown how.
-EXAMPLE = """To set a temperature, answer like this:
+# Spelt out, since a very small model makes up tools when it is left to choose.
+CALL = """Call the tool set_property, exactly like this:
 <tool_call>
-{"name": "set_property", "arguments": {"device": "thermostat:hall", "property": "target_temperature", "value": 22}}
+{"name": "set_property", "arguments": {"device": "thermostat:hall", "property": "target_temperature", "value": 19}}
 </tool_call>"""
 
 
@@ -36,7 +36,7 @@ async def rig(tmp_path, broker):
 
 async def test_a_tool_call_reaches_the_device_and_the_record_matches(rig):
     hall = await rig.device()
-    task = await ask_task(rig, hall, ask="Set the target temperature to 19.", prompt=EXAMPLE)
+    task = await ask_task(rig, hall, ask=CALL)
     await rig.do("run", task)
     await eventually(lambda: not rig.parts.scheduler.roster.by_task, 580)
     run = await finished(rig, task)

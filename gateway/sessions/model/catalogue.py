@@ -37,7 +37,7 @@ def catalogue(devices: Iterable[Device], allowed: Callable[[Device, str], bool])
 
 
 def _only_sets(command: Command, model: Capabilities, allowed: Container[str]) -> bool:
-    """A second way to write a property costs tokens, and small models mistake it for a tool."""
+    """A second way to write a property would only cost tokens."""
     prop = model.properties.get(command.name.removeprefix("set_"))
     return prop is not None and prop.writable and prop.name in allowed and command.parameters.keys() == {prop.name}
 

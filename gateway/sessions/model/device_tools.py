@@ -10,7 +10,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from device_adapters.capabilities import Capabilities, Scalar
-from device_adapters.contract import Write
+from device_adapters.contract import Call, Write
 from gateway.devices.action import Action
 from gateway.devices.device import Device
 from gateway.domain.errors import Refused, Withdrawn
@@ -102,6 +102,15 @@ class NotifyUser(Arguments):
     text: Words
 
 
+def _subject(request: Write | Call) -> str:
+    """A setting may return to an earlier value within a run. Any other command is sent once."""
+    if isinstance(request, Write):
+        return request.property
+    if request.command.startswith("set_"):
+        return request.command
+    return repr((request.command, sorted(request.parameters.items())))
+
+
 class DeviceTools:
     def __init__(self, session: Session, gate: Gate, database: Database) -> None:
         self._session = session
@@ -110,7 +119,7 @@ class DeviceTools:
         self._database = database
         self._tools = Tools(session)
         self._scope = session.job.scope.capabilities
-        self._latest: dict[tuple[str, str], tuple[object, Action | None]] = {}  # by device and capability
+        self._latest: dict[tuple[str, str], tuple[object, Action | None]] = {}  # by device and subject
         self.by_name: dict[str, tuple[type[Arguments], Callable[[Any], Awaitable[Result]]]] = {}
         if len(self._scope) > MAX_LISTED:
             self.by_name["list_devices"] = (ListDevices, self._list_devices)
@@ -197,7 +206,7 @@ class DeviceTools:
     async def _act(self, device_id: str, step: Set | Invoke | Remind) -> Result:
         device, action = self._tools.prepare(device_id, step)
         request = action.request
-        key = (device_id, request.property if isinstance(request, Write) else request.command)
+        key = (device_id, _subject(request))
         if key in self._latest and self._latest[key][0] == request:
             # Models loop, and try again when no proof comes; a device may well act twice.
             return self._outcome(self._latest[key][1]) | {"note": "asked for before in this run; not sent again"}
