@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from gateway.api import problems
 from gateway.api.routes import ROUTES
-from gateway.api.routing import Reply, Route
+from gateway.api.routing import Reply, Route, bearer_token
 from gateway.domain.errors import GatewayError, NotFound, quoted
 from gateway.service.access import Need
 from gateway.service.service import Service
@@ -33,11 +33,6 @@ def make_application(service: Service) -> web.Application:
             route.method, re.sub(r"\{(\w+)\}", r"{\1:[^/]+}", route.path), _serve(route, service)
         )
     return application
-
-
-def bearer_token(request: web.Request) -> str | None:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else None
 
 
 def _serve(route: Route, service: Service) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:

@@ -71,7 +71,9 @@ def due_or_changed(connection: Connection, after: Instant, until: Instant, chang
 
 
 def same_request(existing: Task, key_digest: str | None, agent: str) -> Task:
-    if (existing.key_digest, existing.agent) != (key_digest, agent):
+    if existing.agent != agent:
+        raise Conflict(f"The key {quoted(existing.key)} is taken; use another.")
+    if existing.key_digest != key_digest:
         owner = f"task {ids.task_id(existing.id)}" if existing.id else "another item"
         raise Conflict(
             f"The key {quoted(existing.key)} belongs to {owner}, which has another body; "
