@@ -150,6 +150,8 @@ def exist(connection: Connection) -> bool:
 def create(connection: Connection, new: Conversation) -> Conversation:
     if not exist(connection):
         facts.put(connection, _RUNS_SEEN, facts.get(connection, facts.LAST_RUN) or 0)
+        for counter in (_LAST_CONVERSATION, _LAST_MESSAGE):
+            facts.put(connection, counter, facts.get(connection, counter) or 0)
     (number,) = facts.take_ids(connection, _LAST_CONVERSATION, 1)
     created = new._replace(id=f"chat-{number:03}", number=number)
     insert_rows(connection, conversations, Conversation._fields, [created])
@@ -253,7 +255,7 @@ def tell(
     worded = [message for run in ended if (message := wording(run, sources[run.task_id]))]
     # The reply to "do it now" may have given the outcome already.
     replies = select(messages.c.run_id).where(among(messages.c.conversation_id, {m.conversation_id for m in worded}))
-    said = set(connection.scalars(replies.where(among(messages.c.run_id, sweep.ready))))
+    said = set(connection.scalars(replies.where(messages.c.role == Role.ASSISTANT)))
     new = [message for message in worded if message.run_id not in said]
     connection.execute(delete(awaited_runs))
     insert_rows(connection, awaited_runs, ("id",), [(number,) for number in sweep.awaited])

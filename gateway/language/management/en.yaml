@@ -1,4 +1,5 @@
 # A template has (one|of these), [optional words], <a list from below> and {a slot}. Case does not matter.
+letters: "."  # an expression that shows when this language may be in use
 lists:
   noun: (task|schedule|timer|reminder|automation|job)
   nouns: (tasks|schedules|timers|reminders|automations|jobs)

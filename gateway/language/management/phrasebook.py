@@ -40,6 +40,7 @@ def _expression(template: str, lists: Mapping[str, str]) -> str:
 class Phrasebook:
     def __init__(self, data: Mapping[str, Any]) -> None:
         self._data = data
+        self.letters: str = data["letters"]
         self._patterns: dict[str, re.Pattern[str]] = {}
 
     def _pattern(self, template: str, ending: str = "") -> re.Pattern[str]:
@@ -94,4 +95,5 @@ def says(section: str, text: str) -> bool:
 
 
 def spelled(section: str, **slots: str) -> list[str]:
-    return [template.format(**slots) for book in phrasebooks() for template in book.templates(section)]
+    books = [book for book in phrasebooks() if re.search(book.letters, "".join(slots.values()))]
+    return [template.format(**slots) for book in books for template in book.templates(section)]

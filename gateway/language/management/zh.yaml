@@ -1,4 +1,5 @@
 # The notation is explained in en.yaml.
+letters: "[\u3400-\u9fff]"
 lists:
   noun: "[定时|计划](任务|定时器|提醒|日程|计划)"
   show: (列出|查看|显示|查询|看看|看一下|查一下|告诉我)

@@ -6,9 +6,11 @@ from datetime import datetime, time
 from typing import NamedTuple
 
 from gateway.domain.errors import Refused, Unclear, quoted
+from gateway.domain.occurrences import Recurring
 from gateway.domain.plan import Plan, walk
-from gateway.domain.schedule import Calendar, CronSchedule, Once, Recurring, Schedule
+from gateway.domain.schedule import Calendar, CronSchedule, Once, Schedule
 from gateway.domain.time import Instant, to_datetime, to_instant, zone, zone_name
+from gateway.domain.triggers import OnEvent, OnFolder, OnPresence, OnState
 from gateway.language.management.answers import as_daily
 from gateway.language.readback import describe_schedule
 from gateway.language.sentences import understand
@@ -45,6 +47,8 @@ def edit_for(task: TaskView, words: str, directory: AgentDirectory, now: Instant
     if isinstance(old, Recurring) and isinstance(said.schedule, Once):
         once = describe_schedule(said.schedule, said.timezone or task["timezone"])
         losses.append(f"It would stop repeating, and run only this once: {once}.")
+    elif said.schedule and isinstance(old, OnEvent | OnFolder | OnPresence | OnState):
+        losses.append(f"That would replace its trigger, which is: {task['schedule_summary']}.")
     elif isinstance(old, Recurring) and isinstance(new := said.schedule, Recurring):
         # An end or a count that was not mentioned stays.
         ends = {} if new.ends_at or new.count else {"ends_at": old.ends_at, "count": old.count}

@@ -63,8 +63,8 @@ class Dispatch:
         found = await self._managing.find(turn, request)
         if reference.by is not By.ID and not text.startswith("/"):
             # Such words may also be for a device: "stop the fan", "set the timer to 30", "change it to 22°C".
-            for_device = self._is_instruction(turn, text)
-            if for_device and found.exact and (request.verb is Verb.CHANGE or reference.by is By.NAME):
+            for_device = found.exact and self._is_instruction(turn, text) and not self._is_timing(turn, request.text)
+            if for_device and (request.verb is Verb.CHANGE or reference.by is By.NAME):
                 if request.verb is Verb.SHOW:
                     return None
                 task = found.tasks[0]
@@ -84,6 +84,12 @@ class Dispatch:
     def _is_instruction(self, turn: Turn, text: str) -> bool:
         try:
             return self.instructing.meaning(turn, text).plan is not None
+        except Refused:
+            return False
+
+    def _is_timing(self, turn: Turn, text: str) -> bool:
+        try:
+            return bool(text) and self.instructing.meaning(turn, text).plan is None
         except Refused:
             return False
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from gateway.domain import ids
 from gateway.domain.errors import NotUnderstood, Refused, Unclear, quoted
-from gateway.domain.plan import Read, asks_agent
+from gateway.domain.plan import Read, Remind, asks_agent
 from gateway.language.sentences import understand_timing
 from gateway.service import drafting
 from gateway.service.chat import finding, wording
@@ -74,7 +74,8 @@ class Instructing:
         meaning = self.meaning(turn, sentence)
         if meaning.plan is None:
             raise Unclear("What should happen then? Say, for example, 'turn off the lamp' or 'remind me to call'.")
-        if needs_time and meaning.schedule is None:
+        just_a_reminder = not meaning.devices and all(isinstance(step, Remind) for step in meaning.plan.steps)
+        if (needs_time or just_a_reminder) and meaning.schedule is None:
             raise Unclear("When should that happen? Give a time such as 'in 10 minutes' or 'every day at 9 AM'.")
         if reads := only_reads(meaning):
             return self._state.read(turn, reads, meaning.devices)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from pydantic import ValidationError
+
 from gateway.domain.errors import Conflict, Refused, Unclear, listed
 from gateway.domain.tasks import FINISHED, TaskStatus
 from gateway.language.management.requests import By, Request, Verb, unquoted
@@ -11,6 +13,7 @@ from gateway.service.chat.finding import MAX_AT_ONCE, OPEN, Found
 from gateway.service.chat.instructing import Instructing
 from gateway.service.chat.memory import Answer, Turn, choice, confirmation
 from gateway.service.core import Core
+from gateway.service.fields import MAX_NAME_LENGTH
 from gateway.service.history import RunQuery
 from gateway.service.parts import Parts
 from gateway.service.task_requests import TaskChange
@@ -109,7 +112,7 @@ class Managing:
                     await tasks.delete(caller, task_id)
                     text = f"Deleted {label} and its history."
                 case Verb.RENAME:
-                    renamed = await tasks.edit(caller, task_id, TaskChange(name=unquoted(request.text)))
+                    renamed = await tasks.edit(caller, task_id, _renaming(request.text))
                     text = f"Renamed {task_id} to “{renamed['name']}”."
                 case Verb.HISTORY:
                     runs = (await self._core.history.runs(caller, RunQuery(limit=_SHOWN_RUNS), task_id))["items"]
@@ -137,6 +140,13 @@ class Managing:
             self._instructing.require_plain(turn, edit.change.instruction)
         changed = await self._core.tasks.edit(turn.caller, task_id, edit.change)
         return Answer(wording.described("Changed", changed), [task_id], focus=task_id)
+
+
+def _renaming(name: str) -> TaskChange:
+    try:
+        return TaskChange(name=unquoted(name))
+    except ValidationError:
+        raise Refused(f"A name is one line of up to {MAX_NAME_LENGTH} characters; choose another.") from None
 
 
 def _left(task: TaskView) -> str:

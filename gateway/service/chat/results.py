@@ -8,7 +8,7 @@ from contextlib import suppress
 from gateway.domain import ids
 from gateway.domain.errors import Unavailable
 from gateway.domain.runs import Outcome, Run, RunStatus
-from gateway.domain.tasks import Task
+from gateway.domain.tasks import FINISHED, Task
 from gateway.service.approvals import ApprovalView
 from gateway.service.chat.approving import approval_line
 from gateway.service.parts import Parts
@@ -43,7 +43,7 @@ def _is_routine(run: Run) -> bool:
 
 def _worded(run: Run, task: Task) -> Message | None:
     assert task.conversation_id is not None and run.finished_at is not None
-    if task.next_run_at is not None and _is_routine(run):
+    if task.status not in FINISHED and _is_routine(run):
         return None
     task_id, spoke = ids.task_id(task.id), any(entry["event"] == _SPEECH for entry in run.transcript)
     role, text = Role.REMINDER if spoke else Role.RESULT, outcome_text(run)

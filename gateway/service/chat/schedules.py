@@ -15,6 +15,7 @@ from gateway.domain.plan import Plan, asks_agent, load_plan
 from gateway.domain.schedule import Schedule, load_schedule
 from gateway.domain.tasks import Task
 from gateway.domain.time import span_text
+from gateway.domain.triggers import OnEvent, OnFolder, OnPresence, OnState
 from gateway.service import drafting
 from gateway.service.access import Caller
 from gateway.service.chat.conversations import Conversations, within
@@ -126,6 +127,10 @@ class Schedules:
     async def _require_pace(self, plan: Plan | None, schedule: Schedule | None, zone: str) -> None:
         if plan is None or schedule is None or not asks_agent(plan):
             return
+        if isinstance(schedule, OnEvent | OnFolder | OnPresence | OnState):
+            raise Refused(
+                "A model may spawn runs only by the clock, since a trigger can fire at any pace; give a time."
+            )
         least, now = self._parts.settings.model_min_interval_seconds, self._parts.clock.now()
         schedule.check(now, zone)
         if (first := schedule.first(now, zone)) is None:

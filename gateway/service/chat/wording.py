@@ -16,6 +16,12 @@ NEXT_RUNS = 3
 
 SCHEDULE: TypeAdapter[Schedule] = TypeAdapter(Schedule)
 
+_NOTHING_DUE = {
+    "paused": "It is paused, so nothing is due.",
+    "completed": "It will not run again.",
+    "cancelled": "It will not run again.",
+}
+
 HELP = """Say what should happen, with or without a time:
   Every weekday at 7 AM, set the temperature to 21°C
   Turn off the lamp
@@ -36,7 +42,7 @@ def moment(timestamp: str) -> str:
 
 def next_runs(task: TaskView) -> str:
     if task["next_run_at"] is None or task["schedule"] is None:
-        return "It is paused, so nothing is due." if task["status"] == "paused" else "No further run is due."
+        return _NOTHING_DUE.get(task["status"], "No run is due at a set time.")
     zone, first = task["timezone"], to_instant(datetime.fromisoformat(task["next_run_at"]))
     upcoming = SCHEDULE.validate_python(task["schedule"]).upcoming(first, zone)
     times = [moment(iso(due, zone)) for due in islice(upcoming, min(NEXT_RUNS, task["runs_left"] or NEXT_RUNS))]

@@ -43,5 +43,3 @@ def upgrade() -> None:
     op.create_table("awaited_runs", sa.Column("id", ID, primary_key=True, autoincrement=False))
     spoken = sa.text("conversation_id IS NOT NULL")
     op.create_index("tasks_by_conversation", "tasks", ["conversation_id"], sqlite_where=spoken, postgresql_where=spoken)
-    counters = sa.table("facts", sa.column("name"), sa.column("value"))
-    op.bulk_insert(counters, [{"name": name, "value": 0} for name in ("last_conversation", "last_message")])
