@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from gateway.domain import ids
 from gateway.domain.errors import Conflict, Refused
+from gateway.domain.occurrences import Recurring
 from gateway.domain.plan import Words
-from gateway.domain.schedule import Manual, Once, Recurring, Schedule, dump_schedule, load_schedule
+from gateway.domain.schedule import Manual, Once, Schedule, dump_schedule, load_schedule
 from gateway.domain.time import Instant, to_datetime, to_instant
 
 GUARDED_MAX_LATE_SECONDS = 300

@@ -10,7 +10,8 @@ from typing_extensions import TypedDict
 
 from device_adapters.contract import Write
 from gateway.domain.errors import NotUnderstood, Refused, Unclear
-from gateway.domain.schedule import LAST_INSTANT, Manual, dump_schedule
+from gateway.domain.occurrences import LAST_INSTANT
+from gateway.domain.schedule import Manual, dump_schedule
 from gateway.domain.time import Instant, iso, to_instant
 from gateway.language.readback import describe_schedule
 from gateway.language.sentences import understand_timing

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 
 from gateway.domain.checks import judged, uses
 from gateway.domain.errors import Refused
+from gateway.domain.occurrences import Recurring
 from gateway.domain.plan import (
     Adjust,
     AskAgent,
@@ -26,7 +27,7 @@ from gateway.domain.plan import (
     walk,
 )
 from gateway.domain.runs import SCHEDULED
-from gateway.domain.schedule import Interval, Recurring
+from gateway.domain.schedule import Interval
 from gateway.domain.time import span_text
 from gateway.domain.values import value_text
 from gateway.sessions.gate import Gate
