@@ -15,7 +15,7 @@ from chaos.disk import disk
 from chaos.faults import KEEPALIVE_SECONDS, KILLS, OTHERS, Faults
 from chaos.process import GatewayProcess, gateway_process
 from chaos.record import Record, instant, now
-from chaos.workload import EVERY_MINUTE, FOLLOW_UP_SECONDS, SOON, Workload, enrol
+from chaos.workload import EVERY_MINUTE, SOON, Workload, enrol
 from tests.support.mosquitto import Mosquitto
 from tests.support.proxy import Proxy
 
@@ -108,15 +108,12 @@ async def play(plan: Round) -> tuple[Record, Counter[str]]:
 
 
 async def drain(gateway: GatewayProcess, record: Record) -> None:
-    """Wait until all that is due has ended. What never does is left for the checks to find."""
-    last_due = max(order.first_due for order in record.orders.values() if order.period is None)
-    await asyncio.sleep(max(0, last_due - now()) / 1000)
+    """Wait until all that was due by the last one-shot has ended. What never does is left for the checks to find."""
+    record.closed_at = max(now(), *(order.first_due for order in record.orders.values() if order.period is None))
+    await asyncio.sleep((record.closed_at - now()) / 1000)
     with suppress(TimeoutError):
         async with asyncio.timeout(_DRAIN_SECONDS):
-            while True:
-                record.closed_at = now()
-                if not await _has_work(gateway, record.closed_at):
-                    return
+            while await _has_work(gateway, record.closed_at):
                 await asyncio.sleep(0.3)
 
 
@@ -126,7 +123,7 @@ async def _has_work(gateway: GatewayProcess, by: int) -> bool:
     if any(task["next_run_at"] and instant(task["next_run_at"]) <= by for task in waiting):
         return True
     active = [run for status in ("queued", "running") for run in await gateway.everything("/runs", f"&status={status}")]
-    return any(instant(run["due_at"]) <= by + FOLLOW_UP_SECONDS * 1000 for run in active)
+    return any(instant(run["due_at"]) <= by for run in active)
 
 
 async def collect(gateway: GatewayProcess, record: Record) -> None:
