@@ -1,6 +1,0 @@
-revision = "0004"
-down_revision = "0003"
-
-
-def upgrade() -> None:
-    pass
