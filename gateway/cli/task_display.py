@@ -12,6 +12,7 @@ from gateway.domain.errors import listed
 from gateway.domain.time import span_text
 
 _SHOWN_WRITES = 10
+_WALL_TIME = ("once", "cron", "calendar", "sun")
 
 
 def _devices(task: Document, limit: int = 8) -> str | None:
@@ -20,9 +21,7 @@ def _devices(task: Document, limit: int = 8) -> str | None:
 
 def _schedule(task: Document) -> str | None:
     words, zone = task["schedule_summary"], task["timezone"]
-    return words and (
-        words if zone in words or task["schedule"]["kind"] in ("interval", "manual") else f"{words} ({zone})"
-    )
+    return words and (words if zone in words or task["schedule"]["kind"] not in _WALL_TIME else f"{words} ({zone})")
 
 
 def print_warnings(document: Document) -> None:
@@ -30,12 +29,18 @@ def print_warnings(document: Document) -> None:
         output.warn(warning)
 
 
+def _why_no_next_run(status: str) -> Text:
+    if status in ("scheduled", "running"):
+        return styled("at no set time")
+    return joined("none; the task is ", output.status(status))
+
+
 def _essentials(task: Document) -> list[tuple[str, object]]:
     return [
         ("Plan", task["summary"]),
         ("Devices", _devices(task)),
         ("Schedule", _schedule(task)),
-        ("Next run", moment(task["next_run_at"]) or joined("none; the task is ", output.status(task["status"]))),
+        ("Next run", moment(task["next_run_at"]) or _why_no_next_run(task["status"])),
     ]
 
 

@@ -176,6 +176,7 @@ def replace(
 
 
 def _print_replacement(change: Document) -> None:
+    output.say(change["summary"])
     if rows := [(task["replaces"], task["schedule_summary"], task["summary"]) for task in change["tasks"]]:
         output.table(["Task", "Schedule", "New plan"], rows, wrap=["Schedule", "New plan"])
     for part in (change, *change["tasks"]):
