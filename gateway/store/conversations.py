@@ -226,7 +226,9 @@ class _Sweep(NamedTuple):
 def _sweep(connection: Connection, held: Collection[str]) -> _Sweep:
     """Run ids are taken inside the one writer's transactions, so none appears below one that has been seen."""
     last, seen = facts.get(connection, facts.LAST_RUN) or 0, facts.get(connection, _RUNS_SEEN) or 0
-    until = min(last, seen + _STEP)
+    # A restore leaves a gap of millions in the ids, which is crossed in one step.
+    following = connection.scalar(select(func.min(runs.c.id)).where(runs.c.id > seen))
+    until = min(last, (last if following is None else following) + _STEP)
     source = select(tasks.c.conversation_id).where(tasks.c.id == runs.c.task_id).scalar_subquery()
     query = select(runs.c.id, runs.c.finished_at, source).order_by(runs.c.id)
     rows = [

@@ -122,8 +122,10 @@ async def test_an_answer_that_is_also_an_instruction_is_not_done_at_once(rig):
     hall = await rig.device()
     chat = await talk(rig, hall)
     assert "how much" in await chat.say("Tomorrow at 9 PM, make it warmer")
-    await chat.say("2 degrees warmer")
-    assert hall.commands == []
+    answer = await chat.send("2 degrees warmer")
+    await chat.say(answer["choices"][0])
+    (task,) = await tasks(rig)
+    assert (task["next_run_at"], hall.commands) == ("2027-01-05T21:00:00+00:00", [])
 
 
 async def test_a_question_can_be_dropped_replaced_or_outlived(rig):
@@ -174,3 +176,12 @@ async def test_a_reminder_without_a_time_asks_for_one(rig):
     await chat.say("in 10 minutes")
     (task,) = await tasks(rig)
     assert (task["plan"]["steps"][0]["text"], task["next_run_at"]) == ("water the plants", "2027-01-04T08:10:00+00:00")
+
+
+async def test_a_new_request_with_its_own_question_is_not_joined_to_the_open_one(rig):
+    chat = await talk(rig, await rig.device())
+    await chat.say("Every day, switch to eco mode")
+    await chat.say("Tomorrow at 7, set 21°C")
+    await chat.say("pm")
+    (task,) = await tasks(rig)
+    assert (task["schedule"]["kind"], len(task["plan"]["steps"])) == ("once", 1)

@@ -59,6 +59,7 @@ async def test_pause_resume_and_cancel_by_id_name_and_it(rig, chat):
     await chat.say("Cancel Night")
     assert await statuses(rig) == ["scheduled", "cancelled"]
     assert "read-only" in await chat.say("/schedule pause timer-002")
+    assert "nothing was changed" in await chat.say("pause timer-001 until Monday")
     assert "no task timer-009" in await chat.say("pause timer-001 and timer-009")
     assert await statuses(rig) == ["scheduled", "cancelled"]
 
@@ -95,7 +96,8 @@ async def test_an_unclear_task_is_asked_for(rig, chat, answer):
         (["把timer-001改为每天上午10点执行，其他保持不变。"], "0 10 * * *", "UTC"),
         (["move Morning eco to 7:30 am"], "30 7 * * 1-5", "UTC"),
         (["change timer-001 to 8", "pm"], "0 20 * * 1-5", "UTC"),
-        (["change timer-001 to every Sunday", "at 6 pm"], "0 18 * * 0", "UTC"),
+        (["change timer-001 to every Sunday"], "0 9 * * 0", "UTC"),
+        (["set timer-001 to Tokyo time"], "0 9 * * 1-5", "Asia/Tokyo"),
         (["change the time zone of timer-001 to Europe/Berlin"], "0 9 * * 1-5", "Europe/Berlin"),
         (["show timer-001", "change it to 8 am"], "0 8 * * 1-5", "UTC"),
         (["/schedule change timer-001 15 6 * * 6"], "15 6 * * 6", "UTC"),

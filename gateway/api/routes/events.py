@@ -5,7 +5,7 @@ from contextlib import suppress
 from aiohttp import web
 from pydantic import Field
 
-from gateway.api.routing import Routes
+from gateway.api.routing import Routes, bearer_token
 from gateway.domain.errors import Unauthenticated
 from gateway.service.access import Caller, Need
 from gateway.service.chat.events import KINDS, Stream, frame
@@ -30,8 +30,6 @@ class EventQuery(Request):
 @routes.add("GET", "/events", Need.READ)
 async def stream_events(service: Service, request: web.Request, query: EventQuery) -> web.StreamResponse:
     """Server-sent events: `task`, `run`, `device`, `message`, `approval`, and `resync` when some were left out."""
-    from gateway.api.server import bearer_token  # the server imports every route
-
     return await serve_events(service, request, query, lambda: service.access.authenticate(bearer_token(request)))
 
 

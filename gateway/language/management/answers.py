@@ -50,7 +50,10 @@ def chosen(text: str, labels: Sequence[str]) -> str | None:
 
 def completions(sentence: str, answer: str) -> list[str]:
     """The sentence with the answer worked in, in the ways that are worth trying."""
-    return spelled("completions", text=sentence.rstrip(" .!?。"), answer=answer.rstrip(" .!?。"))
+    sentence, answer = sentence.rstrip(" .!?。"), answer.rstrip(" .!?。")
+    # "Make it warmer", answered with "2 degrees warmer".
+    answer = answer.removesuffix(" " + sentence.rpartition(" ")[2])
+    return spelled("completions", text=sentence, answer=answer)
 
 
 def as_daily(text: str) -> list[str]:

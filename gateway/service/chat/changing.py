@@ -11,10 +11,10 @@ from gateway.domain.plan import Plan, walk
 from gateway.domain.schedule import Calendar, CronSchedule, Once, Schedule
 from gateway.domain.time import Instant, to_datetime, to_instant, zone, zone_name
 from gateway.domain.triggers import OnEvent, OnFolder, OnPresence, OnState
-from gateway.language.management.answers import as_daily
+from gateway.language.management.answers import as_daily, completions
 from gateway.language.readback import describe_schedule
 from gateway.language.sentences import understand
-from gateway.language.understanding import Context
+from gateway.language.understanding import Context, Understanding
 from gateway.language.words import Ambiguous
 from gateway.service.agents import AgentDirectory
 from gateway.service.chat.wording import SCHEDULE
@@ -30,17 +30,16 @@ class Edit(NamedTuple):
 def edit_for(task: TaskView, words: str, directory: AgentDirectory, now: Instant) -> Edit:
     if task["schedule"] is None or task["scope"] is None or task["plan"] is None:
         raise Refused(f"Task {task['id']} is damaged; delete it and create it again.")
-    with suppress(Refused):
-        if "/" in words or words.upper() == "UTC":
-            return Edit(TaskChange(timezone=zone_name(words.removeprefix("in "))))
     old = SCHEDULE.validate_python(task["schedule"])
     if isinstance(old, Recurring) and old.count:
         old = old.model_copy(update={"count": task["runs_left"] or old.count})
     devices = [device for key in task["scope"]["devices"] if (device := directory.get(key))]
     context = Context(now, task["timezone"], devices, directory)
+    if named_zone := _only_zone(words, context):
+        return Edit(TaskChange(timezone=named_zone))
     if (clock := _time_of_day(words, context)) and (moved := _moved(old, *clock, task["timezone"])):
         return Edit(TaskChange(schedule=moved, timezone=clock[1]))
-    said = understand(words, context)
+    said = _understood(words, context, _usual_time(old, task["timezone"]))
     if said.schedule is None and said.plan is None and said.timezone is None:
         raise Unclear(f"What should change in {task['id']}? Give a time, a zone or an instruction.")
     losses = []
@@ -63,6 +62,48 @@ def edit_for(task: TaskView, words: str, directory: AgentDirectory, now: Instant
 
 def _size(plan: Plan) -> int:
     return sum(1 for _ in walk(plan.steps))
+
+
+def _understood(words: str, context: Context, usual: time | None) -> Understanding:
+    """Days without a time, such as "weekends", keep the task's time."""
+    try:
+        return understand(words, context)
+    except Ambiguous:
+        raise
+    except Unclear:
+        for sentence in completions(words, f"{usual:%H:%M}") if usual else ():
+            with suppress(Refused):
+                said = understand(sentence, context)
+                timezone = said.timezone or context.timezone
+                if said.plan is None and said.schedule and _usual_time(said.schedule, timezone) == usual:
+                    return said
+        raise
+
+
+def _only_zone(words: str, context: Context) -> str | None:
+    with suppress(Refused):
+        probe = time(13, 1)
+        if (clock := _time_of_day(f"{probe:%H:%M} {words}", context)) and clock[0] == probe:
+            return clock[1]
+    with suppress(Refused):
+        return zone_name(words) if "/" in words else None
+    return None
+
+
+def _lines(schedule: Schedule) -> list[list[str]]:
+    if isinstance(schedule, CronSchedule):
+        return [schedule.expression.split()]
+    return [line.split() for line in schedule.expressions] if isinstance(schedule, Calendar) else []
+
+
+def _usual_time(schedule: Schedule, timezone: str) -> time | None:
+    """The time of day of a schedule that has just one."""
+    if isinstance(schedule, Once):
+        return to_datetime(to_instant(schedule.at), timezone).time().replace(second=0, microsecond=0)
+    times = {tuple(line[:2]) for line in _lines(schedule)}
+    if len(times) != 1 or not "".join(fields := times.pop()).isdigit():
+        return None
+    return time(int(fields[1]), int(fields[0]))
 
 
 def _time_of_day(words: str, context: Context) -> tuple[time, str | None] | None:
@@ -96,10 +137,7 @@ def _moved(old: Schedule, at: time, named_zone: str | None, old_zone: str) -> Sc
     if isinstance(old, Once):
         day = to_datetime(to_instant(old.at), old_zone).date()
         return Once(at=datetime.combine(day, at, zone(named_zone or old_zone)))
-    if not isinstance(old, CronSchedule | Calendar):
+    if _usual_time(old, old_zone) is None:
         return None
-    lines = [line.split() for line in ([old.expression] if isinstance(old, CronSchedule) else old.expressions)]
-    if len({tuple(line[:2]) for line in lines}) > 1 or not "".join(lines[0][:2]).isdigit():
-        return None
-    moved = tuple(" ".join([str(at.minute), str(at.hour), *line[2:]]) for line in lines)
+    moved = tuple(" ".join([str(at.minute), str(at.hour), *line[2:]]) for line in _lines(old))
     return old.model_copy(update={"expression": moved[0]} if isinstance(old, CronSchedule) else {"expressions": moved})

@@ -99,6 +99,8 @@ class Dialogue:
         alone = self._understood(turn, text)
         if alone and alone.plan:
             return await self._instruction_after_question(turn, text, alone, question)
+        if len(name_words(text)) > _FRAGMENT_WORDS and self._is_new_request(turn, text, question):
+            return None
         return await _remembering(earlier, self._completed(earlier, text, question))
 
     def _understood(self, turn: Turn, text: str) -> Meaning | None:
@@ -106,6 +108,22 @@ class Dialogue:
             return self._instructing.meaning(turn, text)
         except Refused:
             return None
+
+    def _is_new_request(self, turn: Turn, text: str, question: Question) -> bool:
+        """Whether the text has an action of its own, although an unclear one, where the open request has one too."""
+        if (earlier := self._understood(turn, _split(question.sentence)[1])) and earlier.plan is None:
+            return False
+        try:
+            try:
+                understand_timing(text, turn.now, turn.timezone)
+            except Ambiguous as about_time:
+                text = next(iter(about_time.choices.values()))
+        except Refused:
+            return False
+        try:
+            return self._instructing.meaning(turn, text).plan is not None
+        except Refused as problem:
+            return not isinstance(problem, NotUnderstood)
 
     def _devices_named(self, turn: Turn, text: str) -> tuple[str, ...]:
         """The ids, if the text is nothing but names of devices."""

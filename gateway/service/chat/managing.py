@@ -1,10 +1,11 @@
 """Listing and managing tasks in conversation."""
 
+import re
 from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-from gateway.domain.errors import Conflict, Refused, Unclear, listed
+from gateway.domain.errors import Conflict, Refused, Unclear, listed, quoted
 from gateway.domain.tasks import FINISHED, TaskStatus
 from gateway.language.management.requests import By, Request, Verb, unquoted
 from gateway.service.chat import finding, wording
@@ -64,6 +65,11 @@ class Managing:
         assert request.tasks is not None
         verb, tasks = request.verb, found.tasks
         several = request.tasks.by in (By.ID, By.ALL) and verb in _FOR_SEVERAL
+        if request.tasks.by is By.NAME and not found.exact and re.search(r"(?i)timer-[0-9]", request.tasks.words[0]):
+            raise Refused(
+                f"I did not understand {quoted(request.tasks.words[0])}, and nothing was changed. "
+                f"Say just '{verb} timer-…', which takes effect at once."
+            )
         if not tasks:
             if not (known := await self._database.read(finding.visible, turn, OPEN, _MAX_CHOICES + 1)):
                 return Answer("There are no active tasks.")
