@@ -1,5 +1,7 @@
 """The entry point. Only the command that is asked for is imported."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Iterator, MutableMapping
 from importlib import import_module
@@ -121,3 +123,5 @@ def main() -> None:
     except GatewayError as problem:
         output.error(problem)
         sys.exit(1)
+    finally:
+        atexit.register(gc.freeze)  # collecting garbage on the way out takes a tenth of a short command's time

@@ -18,6 +18,7 @@ from shutil import get_terminal_size
 
 import typer
 from rich.console import Console
+from rich.segment import Segments
 from rich.text import Text
 
 from gateway.cli.layout import lay_out
@@ -154,7 +155,8 @@ def _print_grid(rows: Sequence[Sequence[Text]], flexible: Collection[int], inden
         print("\n".join(line.plain for line in lay_out(rows, (), 0, indent)), flush=True)
         return
     target = console()
-    target.print(Text("\n").join(lay_out(rows, flexible, target.width, indent, target)), soft_wrap=True)
+    lines = lay_out(rows, flexible, target.width, indent, target)
+    target.print(Segments(segment for line in lines for segment in line.render(target, "\n")), crop=False)
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, wrap: Collection[str] = ()) -> None:
