@@ -115,6 +115,10 @@ def native_value(prop: Property, value: Scalar, unit: str | None = None) -> Any:
     return value if isinstance(value, str) else number_text(value, unit)
 
 
+def is_color(name: str) -> bool:
+    return _fold(name) in webcolors.names()
+
+
 def _hex_color(value: Scalar) -> str:
     try:
         return webcolors.normalize_hex(str(value)) if str(value)[:1] == "#" else webcolors.name_to_hex(_fold(value))

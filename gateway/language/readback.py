@@ -7,7 +7,8 @@ from itertools import islice
 from device_adapters.capabilities import Role, Scalar
 from gateway.domain import plan as p
 from gateway.domain.directory import KnownDevice
-from gateway.domain.schedule import Calendar, CronSchedule, Interval, Once, Recurring, Schedule
+from gateway.domain.occurrences import Recurring
+from gateway.domain.schedule import Calendar, CronSchedule, Interval, Once, Schedule
 from gateway.domain.time import zone
 from gateway.domain.units import number_text
 from gateway.language.cron_words import describe_cron, joined

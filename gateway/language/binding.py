@@ -1,0 +1,312 @@
+"""Frames meet devices and become a plan."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from device_adapters.capabilities import Capabilities, Role
+from gateway.domain import plan as p
+from gateway.domain.directory import KnownDevice
+from gateway.domain.errors import NotUnderstood, Refused, Unclear, quoted
+from gateway.language.finding import Devices, Finder, names_of, only_able
+from gateway.language.frames import Action, Branch, Frame, Key, Message, Reference, Test
+from gateway.language.names import NameIndex
+from gateway.language.parsing import Parsed
+from gateway.language.steps import Simple, Unfit, condition_for, steps_for
+
+_MOST_TESTED = 50
+_UNSAID = Reference()
+_UNDONE_BY_OPPOSITE = {(Role.POWER, True), (Role.POSITION, True), (Role.LOCK, False)}
+
+
+class _Alone(NamedTuple):
+    """Stands for any single device of a model, so that its plan is built once."""
+
+    capabilities: Capabilities
+    id: str = ""
+    name: str = ""
+    tags: tuple[str, ...] = ()
+
+
+def bind(parsed: Parsed, selected: Devices, index: NameIndex) -> tuple[p.Plan, Devices]:
+    """The plan and its scope."""
+    finder = Finder(index, selected, parsed.language)
+    if len(selected) != 1:
+        return _Binder(finder, selected).bind(parsed.frames)
+    for reference, frame in _references(parsed):
+        finder.find(reference, _always, frame.place)
+    try:
+        return _plan_alone(parsed, selected[0].capabilities), selected
+    except Refused as problem:
+        raise _about(selected, problem) from None
+
+
+def _always(_: Capabilities) -> bool:
+    return True
+
+
+def _walk(frames: Sequence[Frame]) -> Iterator[Action | Message | Test]:
+    for frame in frames:
+        if isinstance(frame, Branch):
+            yield from (test for tests in frame.alternatives for test in tests)
+            yield from _walk(frame.then + frame.otherwise)
+        else:
+            yield frame
+            yield from frame.afterwards if isinstance(frame, Action) else ()
+
+
+@lru_cache(maxsize=256)
+def _references(parsed: Parsed) -> list[tuple[Reference, Action | Test]]:
+    return [
+        (reference, frame)
+        for frame in _walk(parsed.frames)
+        if not isinstance(frame, Message)
+        for reference in (frame.targets if isinstance(frame, Action) else [frame.subject])
+        if not reference.vague
+    ]
+
+
+@lru_cache(maxsize=1024)
+def _plan_alone(parsed: Parsed, model: Capabilities) -> p.Plan:
+    return _Binder(None, [_Alone(model)]).bind(parsed.frames)[0]
+
+
+def _about(devices: Devices, problem: Refused) -> Refused:
+    """Put the devices' names before a refusal that is only a clause."""
+    text = str(problem)
+    if not text[0].islower() or not devices[0].name:
+        return problem
+    kind = Unclear if isinstance(problem, Unclear) else Refused
+    return kind(f"For {names_of(devices)}, {text}{'' if text.endswith('?') else '.'}")
+
+
+@contextmanager
+def _naming(devices: Devices) -> Iterator[None]:
+    try:
+        yield
+    except Refused as problem:
+        raise _about(devices, problem) from None
+
+
+def _can(attempt: Callable[[Capabilities], object], model: Capabilities) -> bool:
+    try:
+        attempt(model)
+    except Refused as problem:
+        return not isinstance(problem, Unfit | NotUnderstood)
+    return True
+
+
+def _by_model(devices: Devices) -> dict[Capabilities, list[KnownDevice]]:
+    groups = defaultdict(list)
+    for device in devices:
+        groups[device.capabilities].append(device)
+    return groups
+
+
+class _Binder:
+    """Without a finder, every reference means the one selected device."""
+
+    def __init__(self, finder: Finder | None, selected: Devices) -> None:
+        self._finder, self._selected = finder, selected
+        self._targets: dict[Action, list[tuple[Key, Devices]]] = {}
+        self._subjects: dict[Test, Devices | None] = {}  # None where each device is judged alone
+        self._judged: dict[Test, Devices] = {}
+        self._scope = selected
+        self._passed_over: list[tuple[Action, Devices]] = []
+        self._used: dict[str, KnownDevice] = {}
+
+    def bind(self, frames: Sequence[Frame]) -> tuple[p.Plan, Devices]:
+        self._resolve(frames)
+        # A selected device that cannot do it is left out only if it is there for another part of the sentence.
+        for action, able in self._passed_over:
+            left = [d for d in self._selected if d.id not in self._used] if len(able) < len(self._selected) else []
+            for model, devices in _by_model(left).items():
+                if any(prop.writable for prop in model.properties.values()):
+                    with _naming(devices):
+                        steps_for(action, (), model)
+        self._scope = self._selected or list(self._used.values())
+        return p.Plan(steps=self._steps(frames)), self._scope
+
+    def _find(self, reference: Reference, attempt: Callable[[Capabilities], object], frame: Action | Test) -> Devices:
+        return self._finder.find(reference, partial(_can, attempt), frame.place) if self._finder else self._selected
+
+    def _use(self, devices: Devices) -> None:
+        self._used |= {device.id: device for device in devices}
+
+    def _resolve(self, frames: Sequence[Frame]) -> None:
+        for frame in frames:
+            if isinstance(frame, Action):
+                for action in (frame, *frame.afterwards):
+                    self._targets[action] = [self._target(action, each) for each in action.targets or [_UNSAID]]
+            elif isinstance(frame, Branch):
+                self._resolve(frame.then + frame.otherwise)
+                actions = [action for action in _walk(frame.then + frame.otherwise) if isinstance(action, Action)]
+                acted_on = {d.id: d for action in actions for _, devices in self._targets[action] for d in devices}
+                if self._selected and any(isinstance(f, Message) and f.kind == "remind" for f in _walk([frame])):
+                    acted_on |= {device.id: device for device in self._reminded()}
+                for test in (test for tests in frame.alternatives for test in tests):
+                    self._subjects[test] = self._subject(test, list(acted_on.values()))
+
+    def _target(self, action: Action, reference: Reference) -> tuple[Key, Devices]:
+        attempt = partial(steps_for, action, reference.nouns)
+        found = self._find(reference, attempt, action)
+        if reference.borrowed and not (found := only_able(found, partial(_can, attempt))):
+            return self._target(action, _UNSAID)
+        if reference.vague and self._selected:
+            self._passed_over.append((action, found))
+        self._use(found)
+        return reference.nouns, found
+
+    def _subject(self, test: Test, acted_on: Devices) -> Devices | None:
+        attempt = partial(condition_for, test, device=None)
+        if test.subject.vague and acted_on and len(only_able(acted_on, partial(_can, attempt))) == len(acted_on):
+            found = acted_on
+        else:
+            found = self._find(test.subject, attempt, test)
+        self._use(found)
+        judged = acted_on or self._selected
+        alone = len(found) == 1 or not test.subject.quantifier
+        if alone and (found is judged or {d.id for d in found} == {d.id for d in judged}):
+            self._judged[test] = found
+            return None
+        if len(found) > 1 and not test.subject.quantifier:
+            raise Unclear(
+                f"Is {quoted(test.place.text)} about any or all of {names_of(found)}? Say which, or name one."
+            )
+        if len(found) > _MOST_TESTED:
+            raise Refused(f"A condition can be about {_MOST_TESTED} devices at most, not {len(found):,}; name fewer.")
+        return found
+
+    def _ids(self, devices: Devices) -> p.Devices:
+        return None if len(devices) == len(self._scope) else tuple(device.id for device in devices)
+
+    def _reminded(self) -> Devices:
+        """Every selected device, but for those that cannot show it and are there for another purpose."""
+        return [
+            d for d in self._selected if "notify" in d.capabilities.commands or d.id not in self._used
+        ] or self._selected
+
+    def _steps(self, frames: Sequence[Frame]) -> tuple[p.Step, ...]:
+        steps: list[p.Step] = []
+        for frame in frames:
+            if isinstance(frame, Branch):
+                then, otherwise = self._steps(frame.then), self._steps(frame.otherwise)
+                steps.append(p.If(condition=self._condition(frame), then=then, otherwise=otherwise))
+            elif isinstance(frame, Message):
+                steps.append(self._message(frame))
+            else:
+                steps += [self._temporarily(frame)] if frame.seconds else self._simple(frame)
+        return _checked_for_repeats(_merged(steps))
+
+    def _message(self, message: Message) -> p.Step:
+        if not message.text:
+            raise Unclear("What should it say? Put the text in quotes.")
+        if message.kind == "remind":
+            return p.Remind(devices=self._ids(self._reminded()), text=message.text)
+        return p.Notify(text=message.text) if message.kind == "notify" else p.AskAgent(prompt=message.text)
+
+    def _simple(self, action: Action) -> list[Simple]:
+        groups: dict[tuple[str, ...], tuple[tuple[Simple, ...], list[KnownDevice]]] = {}
+        seen: set[str] = set()
+        for nouns, found in self._targets[action]:
+            fresh = [device for device in found if device.id not in seen] if seen else found
+            seen |= {device.id for device in fresh} if len(self._targets[action]) > 1 else set()
+            for model, devices in _by_model(fresh).items():
+                with _naming(devices):
+                    steps = steps_for(action, nouns, model)
+                groups.setdefault(tuple(map(repr, steps)), (steps, []))[1].extend(devices)
+        return [
+            step.model_copy(update={"devices": self._ids(devices)})
+            for steps, devices in groups.values()
+            for step in steps
+        ]
+
+    def _temporarily(self, action: Action) -> p.Temporarily:
+        steps, afterwards = self._simple(action), [step for later in action.afterwards for step in self._simple(later)]
+        writes = tuple(step for step in steps if isinstance(step, p.Set | p.Adjust))
+        endings = tuple(step for step in afterwards if isinstance(step, p.Set))
+        if len(writes) < len(steps) or len(endings) < len(afterwards) or any(a.seconds for a in action.afterwards):
+            raise Unclear(f"Only a setting can last for a time and end in another; reword {quoted(action.place.text)}.")
+        if not action.restore:
+            undone = [step for step in map(partial(_undoing, action), writes) if step]
+            # "On for 30 minutes, then close the blinds" still ends the "on".
+            covered = {step.devices for step in endings}
+            if endings and any(step.devices not in covered for step in writes) and not undone:
+                raise Unclear(
+                    f"What should follow {quoted(action.place.text)} on that device? Say 'then back' or a value."
+                )
+            if endings or {step.devices for step in undone} == {step.devices for step in writes}:
+                endings = (*dict.fromkeys(step for step in undone if step.devices not in covered), *endings)
+        assert action.seconds
+        return p.Temporarily(steps=writes, seconds=action.seconds, afterwards=endings)
+
+    def _condition(self, branch: Branch) -> p.Condition:
+        alternatives = [_joined("all", [self._test(test) for test in tests]) for tests in branch.alternatives]
+        condition = _joined("any", alternatives)
+        return p.Not(condition=condition) if branch.negated else condition
+
+    def _test(self, test: Test) -> p.Condition:
+        subjects = self._subjects[test]
+        if subjects is not None:
+            each = []
+            for device in subjects:
+                with _naming([device]):
+                    each.append(condition_for(test, device.capabilities, device.id))
+            return _joined(test.subject.quantifier or "all", each)
+        found = set()
+        for model, devices in _by_model(self._judged[test]).items():
+            with _naming(devices):
+                found.add(condition_for(test, model, None))
+        if len(found) > 1:
+            raise Unclear(f"{quoted(test.place.text)} means different things on these devices; name the property.")
+        return found.pop()
+
+
+def _joined(word: str, conditions: list[p.Condition]) -> p.Condition:
+    return (
+        p.Combine(test="all" if word == "all" else "any", conditions=tuple(conditions))
+        if conditions[1:]
+        else conditions[0]
+    )
+
+
+def _undoing(action: Action, step: p.Set | p.Adjust) -> p.Set | None:
+    """What is switched on, opened or unlocked for a time is then switched off, closed or locked, whatever it was."""
+    if isinstance(step, p.Set) and isinstance(step.value, bool):
+        if (step.property, step.value) in _UNDONE_BY_OPPOSITE or (action.own and step.value):
+            return step.model_copy(update={"value": not step.value})
+    elif step.property == Role.MODE and "mode" not in action.values and getattr(step, "value", "off") != "off":
+        return p.Set(devices=step.devices, property=Role.POWER, value=False)  # "turn on the heating"
+    return None
+
+
+def _merged(steps: list[p.Step]) -> list[p.Step]:
+    """Neighbouring changes that last equally long and are both put back are one."""
+    merged: list[p.Step] = []
+    for step in steps:
+        last = merged[-1] if merged else None
+        if (
+            isinstance(step, p.Temporarily)
+            and isinstance(last, p.Temporarily)
+            and last.seconds == step.seconds
+            and not (last.afterwards or step.afterwards)
+        ):
+            merged[-1] = p.Temporarily(steps=last.steps + step.steps, seconds=step.seconds)
+            continue
+        merged.append(step)
+    return merged
+
+
+def _checked_for_repeats(steps: list[p.Step]) -> tuple[p.Step, ...]:
+    """Two values for one property at one moment mean that some timing was lost."""
+    writes = [inner for step in steps for inner in (step.steps if isinstance(step, p.Temporarily) else (step,))]
+    seen: dict[tuple[str, p.Devices], p.Set] = {}
+    for step in writes:
+        if isinstance(step, p.Set) and seen.setdefault((step.property, step.devices), step) != step:
+            raise Unclear(
+                f"The sentence gives the {step.property.replace('_', ' ')} two values at once. "
+                "Say 'for 10 minutes, then …', or make a task for each."
+            )
+    return tuple(steps)

@@ -1,0 +1,2 @@
+# Each language's folder, with letters that show it may be in use. They are tried in this order; the last is the default.
+en: "[a-z]{2}"

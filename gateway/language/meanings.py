@@ -1,0 +1,224 @@
+"""From a phrase's parse tree to its meaning. Every language's grammar uses the same rule and terminal names."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from lark import Token, Tree
+
+from gateway.language.when import MONTHS, SECONDS, Clock, Span, When
+from gateway.language.words import Place, plain
+
+
+class Amount(NamedTuple):
+    number: float
+    unit: str | None  # "°" is degrees on the device's own scale
+    lead: str | None  # to, by or at
+
+
+class Node:
+    """A parse tree, searched by name so that word order does not matter."""
+
+    def __init__(self, tree: Tree[Token], sentence: str) -> None:
+        self._sentence = sentence
+        self._subtrees: list[Tree[Token]] = list(tree.iter_subtrees_topdown())  # type: ignore[no-untyped-call]
+        self.name = str(tree.data)
+        self._tokens: list[Token] = list(tree.scan_values(lambda _: True))
+
+    def values(self, *kinds: str) -> list[Any]:
+        return [token.value for token in self._tokens if token.type in kinds]
+
+    def value(self, *kinds: str) -> Any:
+        return next(iter(self.values(*kinds)), None)
+
+    def nodes(self, *names: str) -> list["Node"]:
+        return [Node(tree, self._sentence) for tree in self._subtrees if tree.data in names]
+
+    def has(self, name: str) -> bool:
+        return any(tree.data == name for tree in self._subtrees)
+
+    def place(self, *kinds: str) -> Place:
+        tokens = [token for token in self._tokens if not kinds or token.type in kinds]
+        return Place(self._sentence, tokens[0].start_pos or 0, tokens[-1].end_pos or 0)
+
+
+def _span(node: Node) -> Span | None:
+    seconds = months = 0.0
+    units = []
+    for piece in node.nodes("piece"):
+        times, _, unit = piece.value("PERIOD").rpartition(" ")
+        count = piece.value("NUMBER", "FRACTION", "ORDINAL")
+        count = (1 if count is None else float(count)) + 0.5 * bool(piece.values("AND_HALF"))
+        count *= int(times or 1) * (2 if node.has("other") else 1)
+        seconds, months = seconds + count * SECONDS.get(unit, 0), months + count * MONTHS.get(unit, 0)
+        units.append([*SECONDS, *MONTHS].index(unit))
+    if months % 1 or seconds < 0 or units != sorted(set(units), reverse=True):
+        return None
+    return Span(round(seconds), int(months), [*SECONDS, *MONTHS][units[-1]])
+
+
+def _clock(node: Node) -> Clock:
+    part = node.value("NOON", "PART", "THIS_PART")
+    if digits := node.value("CLOCK", "DIGITS"):
+        pieces = re.split(r"[:.hH]", digits) if not digits.isdigit() else [digits[:-2], digits[-2:]]
+        hour, minute, second = (*map(int, pieces), 0)[:3]
+        hour, written = hour if max(minute, second) < 60 else 99, True
+    else:
+        hour = node.value("HOUR") if node.values("HOUR") else 12
+        minute, second = int(node.value("MINUTE", "SIXTY", "MINUTES") or 0), 0
+        minute *= -1 if node.has("before") else 1
+        leading_zero = bool(node.values("HOUR")) and plain(node.place("HOUR").text).startswith("0")
+        written = leading_zero or node.has("written")
+    face = node.nodes("face")[0].place()
+    return Clock(hour, minute * 60 + second, node.value("MERIDIEM"), part, written, face)
+
+
+def _is_bare(node: Node) -> bool:
+    """Whether a time could as well be a plain number."""
+    marks = node.values("CLOCK", "MERIDIEM", "OCLOCK", "NOON", "PART", "THIS_PART")
+    return not marks and not node.has("after")
+
+
+def _weekdays(node: Node) -> tuple[int, ...]:
+    days = {int(day) for group in node.values("WEEKDAY", "WEEKDAYS", "WEEKEND", "WEEKENDS") for day in group}
+    for run in node.nodes("weekday_range"):
+        first, last = map(int, run.values("WEEKDAY", "WEEKDAYS"))
+        days |= {(first - 1 + step) % 7 + 1 for step in range((last - first) % 7 + 1)}
+    return tuple(sorted(days))
+
+
+def _numbers(node: Node, run_name: str, size: int, *kinds: str) -> tuple[int, ...]:
+    numbers = set(map(int, node.values(*kinds)))
+    for run in node.nodes(run_name):
+        first, last = (int(value) % (size + 1) for value in run.values(*kinds))
+        numbers |= {(first - 1 + step) % size + 1 for step in range((last - first) % size + 1)}
+    return tuple(sorted(numbers))
+
+
+def _moment(node: Node) -> When | None:
+    """Days and times, from whichever of their rules the phrase holds."""
+    ahead = node.values("DAYS_AHEAD") + ["0"] * len(node.values("THIS_PART"))
+    times = tuple(map(_clock, node.nodes("time")))
+    if len(set(ahead)) > 1 or (ahead and len(times) > 1 and not node.has("shared_day")):
+        return None
+    weekdays = _weekdays(node)
+    numbers = _numbers(node, "monthday_range", 31, "DAY", "ORDINAL", "LAST")
+    delay = _span(node) if node.has("piece") else None
+    if node.has("piece") and not delay:
+        return None
+    shift = node.value("SHIFT")
+    return When(
+        times=times,
+        parts=() if times else tuple(node.values("PART", "PARTS", "THIS_PART")),
+        delay=delay,
+        days_ahead=int(ahead[0]) if ahead else None,
+        weekdays=weekdays,
+        nth=numbers if node.has("nth") else (),
+        monthdays=() if node.has("nth") else numbers,
+        months=_numbers(node, "month_range", 12, "MONTH"),
+        year=node.value("YEAR"),
+        numeric_date=node.place("DATE") if node.values("DATE") else None,
+        coming=node.nodes("coming")[0].place() if node.has("coming") else None,
+        shift=(shift.split()[0], int(shift.split()[1])) if shift else None,
+        monthly=node.has("of_month"),
+        repeats=bool(node.has("each") or node.has("weekday_range") or node.values("WEEKDAYS", "WEEKENDS", "PARTS")),
+        every=Span(2 * SECONDS["week"], 0, "week") if node.has("other") else None,
+    )
+
+
+def _times(node: Node) -> When | None:
+    times = node.nodes("time")
+    if not node.has("at") and _is_bare(times[-1]) and _is_bare(times[0]):
+        return None
+    return _moment(node)
+
+
+def _window(node: Node) -> When | None:
+    first, last = node.nodes("time")
+    if (not node.has("at") and _is_bare(first) and _is_bare(last)) or node.values("DAYS_AHEAD", "THIS_PART"):
+        return None
+    return When(window=(_clock(first), _clock(last)))
+
+
+def _period(node: Node) -> When | None:
+    if frequency := node.value("FREQUENCY"):
+        count, unit = frequency.split()
+        every: Span | None = Span(int(count) * SECONDS.get(unit, 0), int(count) * MONTHS.get(unit, 0), unit)
+    else:
+        every = _span(node)
+    counts = [_count(count) for count in node.nodes("count")]
+    return every and (None if None in counts else When(every=every, per=next(filter(None, counts), 0)))
+
+
+def _count(node: Node) -> int | None:
+    count = float(node.value("NUMBER", "REPEATS"))
+    return int(count) if count % 1 == 0 and count > 0 else None
+
+
+def _bounds(node: Node) -> When | None:
+    ends = {side.name: _moment(side) for side in node.nodes("start", "end")}
+    if None in ends.values() or any(_is_bare(time) and not node.has("at") for time in node.nodes("time")):
+        return None
+    start, end = ends.get("start"), ends.get("end")
+    if start and end and end.monthdays and not end.months:  # "from March 1 to 10"
+        end = replace(end, months=start.months)
+    if start and end and start.monthdays and not start.months:
+        start = replace(start, months=end.months, year=end.year)
+    return When(start=start, end=end)
+
+
+def _zone(node: Node) -> When:
+    kinds = ("ZONE", "OFFSET", "CITY", "REGION", "ABBREVIATION")
+    return When(zone=(node.value(*kinds), node.place(*kinds)))
+
+
+def _amount(node: Node) -> Amount:
+    number = node.value("NUMBER")
+    number = (1 if number is None else number) * float(node.value("FRACTION") or 1) * (-1 if node.has("minus") else 1)
+    units = [unit for unit in node.values("UNIT", "SCALE") if unit != "°"] or node.values("UNIT")
+    lead = next((name for name in ("to", "by", "at") if node.has(name)), None)
+    return Amount(int(number) if number % 1 == 0 else number, units[0] if units else None, lead)
+
+
+def _range(node: Node) -> tuple[Amount, Amount]:
+    low, high = sorted(map(_amount, node.nodes("quantity")), key=lambda amount: amount.number)
+    return low._replace(unit=low.unit or high.unit), high._replace(unit=high.unit or low.unit)
+
+
+def _past(node: Node) -> When:
+    minutes = {int(minute) for minute in node.values("SIXTY", "MINUTES")} or {0}
+    past = tuple(sorted(-minute % 60 if node.has("before") else minute for minute in minutes))
+    return When(past=past, every=Span(3600, 0, "hour") if node.has("each") else None)
+
+
+# Each start rule, with the sense that it gives and how. A builder gives None where the words fit by chance.
+_BUILDERS: dict[str, tuple[str, Callable[[Node], Any]]] = {
+    "cron": ("timing", lambda node: When(cron=node.value("CRON"))),
+    "delay": ("timing", _moment),
+    "period": ("timing", _period),
+    "times": ("timing", _times),
+    "past": ("timing", _past),
+    "window": ("timing", _window),
+    "part": ("timing", _moment),
+    "day": ("timing", _moment),
+    "weekdays": ("timing", _moment),
+    "nth": ("timing", _moment),
+    "monthdays": ("timing", _moment),
+    "months": ("timing", _moment),
+    "date": ("timing", _moment),
+    "skip": ("timing", lambda node: When(not_weekdays=_weekdays(node))),
+    "bounds": ("timing", _bounds),
+    "count": ("timing", lambda node: (count := _count(node)) and When(count=count)),
+    "zone": ("timing", _zone),
+    "duration": ("duration", _span),
+    "amount": ("amount", _amount),
+    "range": ("range", _range),
+    "remark": ("remark", lambda node: node.value("PURPOSE") or ""),
+}
+
+
+def meanings(tree: Tree[Token], sentence: str) -> Iterator[tuple[str, Any]]:
+    sense, build = _BUILDERS[str(tree.data).removesuffix("_phrase")]
+    if (value := build(Node(tree, sentence))) is not None:
+        yield sense, value

@@ -1,0 +1,210 @@
+"""Reminders, notifications and prompts: their text is kept exactly, and only timing is read out of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gateway.domain.errors import NotUnderstood, Unclear, quoted
+from gateway.language.lexicon import Language
+from gateway.language.phrases import Phrase
+from gateway.language.slots import place_of
+from gateway.language.when import When
+from gateway.language.words import Ambiguous, in_quotes
+
+_KINDS = {"remind": "remind", "alarm": "remind", "notify": "notify", "tell": "notify", "agent": "agent"}
+_JOINERS = ("and", "comma", "stop", "then")
+
+
+def with_messages(phrases: Sequence[Phrase], language: Language) -> list[Phrase]:
+    """The phrases, with each message folded into one whose senses are `message` and its clean `wording`."""
+    done: list[Phrase] = []
+    while (found := _cue(phrases)) is not None:
+        first, cue = found
+        done += phrases[:first]
+        done += [phrase for phrase in phrases[first:cue] if "timing" in phrase]
+        message, phrases = _Message(phrases, first, cue, done, language).read()
+        done += message
+    return [*done, *phrases]
+
+
+def _cue(phrases: Sequence[Phrase]) -> tuple[int, int] | None:
+    """Where the first message's clause begins, and where its cue is."""
+    for index, phrase in enumerate(phrases):
+        following = phrases[index + 1] if index + 1 < len(phrases) else None
+        if phrase.any_of("remind", "notify", "agent"):
+            return index, index
+        if (
+            "tell" in phrase
+            and following
+            and (following.any_of("if", "quote") or following.place.text in ("that", "to", ":"))
+        ):
+            return index, index
+        if "alarm" in phrase:
+            # Only "set an alarm": "turn off the alarm" and "set the alarm volume" are about a device.
+            first = index
+            while first and _makes_alarm(phrases[first - 1]):
+                first -= 1
+            opens = first == 0 or phrases[first - 1].any_of(*_JOINERS)
+            if opens and not (following and following.any_of("state", "property", "own", "noun", "amount")):
+                return first, index
+    return None
+
+
+def _makes_alarm(phrase: Phrase) -> bool:
+    return phrase.senses.get("verb") in ("set", "run", "on") or phrase.any_of(
+        "the", "courtesy", "timing", "duration", "alarm_verb"
+    )
+
+
+def _when(phrase: Phrase) -> When:
+    when: When = phrase.senses["timing"]
+    return when
+
+
+class _Message:
+    def __init__(
+        self, phrases: Sequence[Phrase], first: int, cue: int, done: Sequence[Phrase], language: Language
+    ) -> None:
+        self._phrases, self._first, self._cue, self._language = phrases, first, cue, language
+        self._sense = next(sense for sense in _KINDS if sense in phrases[cue])
+        self._earlier = [phrase for phrase in done if "timing" in phrase]
+        self._conditional = any(phrase.any_of("if", "unless") for phrase in done)
+        self._timing: list[Phrase] = []
+
+    def read(self) -> tuple[list[Phrase], Sequence[Phrase]]:
+        """The message with any timing found in it, and the phrases that come after it."""
+        phrases, kind = self._phrases, _KINDS[self._sense]
+        self._timing += [self._as_timing(p) for p in phrases[self._first : self._cue] if "duration" in p]
+        lead, start = self._preamble()
+        text: str = phrases[self._cue].senses[self._sense]
+        body, end = phrases[start:start], start
+        if start < len(phrases) and "quote" in phrases[start] and self._closes(start + 1):
+            text, end = phrases[start].senses["quote"], start + 1
+        elif start < len(phrases) and phrases[start].any_of("if", "unless") and lead == start:
+            text = ""  # the condition itself, once it has been read
+        elif start < len(phrases):
+            ends = (i for i in range(start, len(phrases)) if self._conditional and "otherwise" in phrases[i])
+            end = next(ends, len(phrases))
+            if body := self._without_timing(self._stripped(phrases[start:end])):
+                text = place_of(body).text
+        if kind == "agent" and not text:
+            raise Unclear("What should the agent do? Say 'ask the agent to …'.")
+        cue = phrases[self._cue].place.text
+        if not text:
+            wording = cue
+        elif body and self._sense != "alarm" and not any(p.any_of("timing", "if", "unless") for p in body):
+            said = place_of([phrases[lead], body[-1]]).text
+            wording = cue + " " * (cue.isascii() and said[0] != ":") + said
+        else:
+            wording = self._language.says[kind] + in_quotes(text)
+        covered = phrases[self._first : max(end, self._cue + 1)]
+        message = Phrase(
+            covered[0].start, covered[-1].end, place_of(covered), {"message": (kind, text), "wording": wording}
+        )
+        return [message, *self._timing], phrases[max(end, self._cue + 1) :]
+
+    def _closes(self, index: int) -> bool:
+        later = self._phrases[index : index + 1]
+        return not later or later[0].any_of(*_JOINERS, "timing", "duration", "if", "unless", "otherwise", "courtesy")
+
+    def _as_timing(self, phrase: Phrase) -> Phrase:
+        """An alarm "for 20 minutes" is one in 20 minutes; a repeated reminder "for 5 days" ends then."""
+        if "timing" in phrase:
+            return phrase
+        span = phrase.senses["duration"]
+        recurs = any(_when(other).recurs for other in self._phrases if "timing" in other)
+        if not recurs and self._sense != "alarm":
+            raise NotUnderstood(f"A reminder does not last {quoted(phrase.place.text)}; say 'in …' or 'every …'.")
+        return replace(phrase, senses={"timing": When(lasting=span) if recurs else When(delay=span)})
+
+    def _preamble(self) -> tuple[int, int]:
+        """Pass the timing and courtesies after the cue. Gives where the lead ("to") is, and where the text starts."""
+        phrases, index = self._phrases, self._cue + 1
+        for at in range(index, len(phrases)):
+            phrase = phrases[at]
+            if phrase.any_of("timing", "duration"):
+                self._timing.append(self._as_timing(phrase))
+            elif (
+                phrase.any_of("remind", "alarm")
+                and self._sense == "alarm"
+                and any("and" in p for p in phrases[index:at])
+            ):
+                pass
+            elif not phrase.any_of("courtesy", "and", "comma", "stop", "now"):
+                break
+            elif not all(p.any_of("courtesy", "stop", "comma", "now") for p in phrases[at:]):
+                continue
+            index = at + 1
+        while index < len(phrases) and phrases[index].any_of("comma", "stop"):
+            index += 1
+        return index, index + (index + 1 < len(phrases) and "lead" in phrases[index])
+
+    def _stripped(self, body: Sequence[Phrase]) -> Sequence[Phrase]:
+        """Without the sentence's own closing marks."""
+        asks = any("courtesy" in phrase for phrase in self._phrases[: self._cue])
+        while body and ("comma" in body[-1] or body[-1].place.text in (".", "。", ";", "；", "?" * asks)):
+            body = body[:-1]
+        return body
+
+    def _without_timing(self, body: Sequence[Phrase]) -> Sequence[Phrase]:
+        """Take from the text whatever timing the rest of the sentence lacks."""
+        outer = [_when(phrase) for phrase in (*self._earlier, *self._timing)]
+        timed, dated = any(when.has_time for when in outer), any(when.has_day or when.delay for when in outer)
+        self._refuse_conditions(body)
+        runs = _runs(body)
+        if not runs:
+            return body
+        first, last = runs[-1]
+        trailing = all(phrase.any_of("courtesy", "comma", "stop") for phrase in body[last:])
+        found = [phrase for phrase in body[first:last] if phrase.any_of("timing", "duration")]
+        inner = [_when(phrase) for phrase in found if "timing" in phrase]
+        if timed:
+            repeats, ends = any(when.recurs for when in inner), any(when.end for when in inner)
+            if dated and not (ends and trailing and any(when.recurs for when in outer)):
+                return body
+            if not trailing or not any(when.has_day or when.end for when in inner) or self._sense == "agent":
+                return body
+            if not repeats or dated:
+                raise self._text_or_timing(body, first, last)
+        elif not trailing and not any(when.has_time for when in inner):
+            return body
+        elif len(runs) > 1 or any("untimely" in p or (not trailing and "duration" in p) for p in body):
+            raise Unclear(
+                f"When should {quoted(place_of(body).text)} be shown? Put the timing first and the text in quotes."
+            )
+        self._timing += map(self._as_timing, found)
+        return self._stripped(body[:first]) if trailing else body[last:] if first == 0 else body
+
+    def _text_or_timing(self, body: Sequence[Phrase], first: int, last: int) -> Unclear:
+        whole, words = place_of(body), place_of(body[first:last]).text
+        choices = {"part of the text": whole.replaced(in_quotes(whole.text))}
+        if first:
+            choices["when to show it"] = whole.replaced(f"{in_quotes(place_of(body[:first]).text)} {words}")
+        return Ambiguous(f"Is {quoted(words)} part of the text, or when to show it? Put the text in quotes.", choices)
+
+    def _refuse_conditions(self, body: Sequence[Phrase]) -> None:
+        at = next((index for index, phrase in enumerate(body) if phrase.any_of("if", "unless")), 0)
+        if at and self._sense != "agent" and any(p.any_of("comparator", "state", "range", "mode") for p in body[at:]):
+            whole, condition = place_of(body), place_of(body[at:]).text
+            text = in_quotes(place_of(self._stripped(body[:at]) or body[:at]).text)
+            raise Ambiguous(
+                f"Is {quoted(condition)} part of the text, or a condition to check? Put the text in quotes.",
+                {
+                    "part of the text": whole.replaced(in_quotes(whole.text)),
+                    "a condition": whole.replaced(f"{text} {condition}"),
+                },
+            )
+
+
+def _runs(body: Sequence[Phrase]) -> list[tuple[int, int]]:
+    """Each unbroken stretch of timing that is more than a word such as "morning" or a city."""
+    runs: list[tuple[int, int]] = []
+    for index, phrase in enumerate(body):
+        joins = bool(runs) and all(between.any_of("comma", "and") for between in body[runs[-1][1] : index])
+        if joins and (
+            "timing" in phrase or ("duration" in phrase and any(_when(p).recurs for p in body if "timing" in p))
+        ):
+            runs[-1] = runs[-1][0], index + 1
+        elif "timing" in phrase:
+            runs.append((index, index + 1))
+    weak = {"parts", "zone", "count", "months", "year"}
+    return [run for run in runs if any("timing" in p and not _when(p).said <= weak for p in body[run[0] : run[1]])]
