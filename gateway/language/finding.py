@@ -141,10 +141,11 @@ def _fitting(nouns: Key, devices: Devices, language: Language) -> Devices:
 def _by_noun(noun: str, devices: Devices, language: Language, called: Iterable[str] | None = None) -> Devices:
     """`called` holds the ids of the devices whose names have the noun, where that is already known."""
     fits = {model: model_fits(noun, model, selected=False) for model in {device.capabilities for device in devices}}
-    if NOUNS[noun].mode:
-        # A device called "heater" is a better match for that word than any thermostat.
-        if named := [d for d in devices if (called is None or d.id in called) and name_fits(noun, d.name, language)]:
-            return named
+    # A device called "heater" is a better match for that word than any thermostat.
+    if NOUNS[noun].mode and (
+        named := [d for d in devices if (called is None or d.id in called) and name_fits(noun, d.name, language)]
+    ):
+        return named
     return [
         device
         for device in devices
