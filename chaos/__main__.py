@@ -54,12 +54,13 @@ def main() -> int:
     for name, count in sorted(sum((counts for counts, _ in results), Counter[str]()).items()):
         print(f"{count:>9,}  {name.replace('_', ' ')}")
     broken = 0
+    good = "holds" if all(counts for counts, _ in results) else "in part"  # a round that failed was not checked
     for name in dict.fromkeys(
         [*(check.__name__ for check in INVARIANTS), *(name for _, found in results for name in found)]
     ):
         cases = [case for _, violations in results for case in violations.get(name, ())]
         broken += len(cases)
-        print(f"{f'BROKEN {len(cases):,}' if cases else 'holds':>9}  {name.replace('_', ' ')}")
+        print(f"{f'BROKEN {len(cases):,}' if cases else good:>9}  {name.replace('_', ' ')}")
         for case in cases[:_SHOWN]:
             print(f"           {case}")
     print(f"{time.monotonic() - began:>7.0f} s  with seed {arguments.seed}")

@@ -3,7 +3,9 @@
 import asyncio
 import gc
 import sqlite3
+from collections import Counter
 from contextlib import closing
+from functools import lru_cache
 from threading import Thread
 from types import FunctionType, ModuleType
 
@@ -92,6 +94,18 @@ def held(root):
     return count
 
 
+def live_data():
+    """Our objects and plain containers anywhere in the process, but for what caches of a fixed size hold."""
+    cache = type(lru_cache(len))
+    for one in gc.get_objects():
+        if type(one) is cache and one.__module__.startswith("gateway") and one.cache_info().maxsize is not None:
+            one.cache_clear()
+    gc.collect()
+    kinds = Counter(map(type, gc.get_objects()))
+    ours = [kind for kind in kinds if str(kind.__module__).startswith(("gateway", "device_adapters"))]
+    return sum(kinds[kind] for kind in (*ours, dict, list, set))
+
+
 async def test_memory_is_flat_over_a_month(rig):
     """Runs that succeed, are refused, get no answer and find their device offline, twice a day."""
     devices = [await rig.device(name) for name in ("obey", "acknowledge", "refuse", "silent", "away")]
@@ -110,9 +124,8 @@ async def test_memory_is_flat_over_a_month(rig):
             for device in devices:
                 device.commands.clear()
             rig.stage.heard.clear()
-            gc.collect()
-            sizes.append((held(rig.gateway), len(gc.get_objects()), rows(rig, "runs")))
-    (references, objects, runs), (more_references, more_objects, more_runs) = sizes
+            sizes.append((live_data(), held(rig.gateway), rows(rig, "runs")))
+    (objects, references, runs), (more_objects, more_references, more_runs) = sizes
     assert more_runs - runs == 470
     # Far less than one for each run.
     assert more_references - references < 100

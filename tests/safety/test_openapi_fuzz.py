@@ -20,7 +20,7 @@ def fuzz(operation, route, estate):
     modes = [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
 
     @settings(
-        max_examples=12 if "body" in route.types else 4,
+        max_examples=25 if "body" in route.types else 6,
         derandomize=True,
         database=None,
         deadline=None,
