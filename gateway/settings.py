@@ -130,6 +130,14 @@ class Settings(BaseSettings):
     history_runs: int = Field(1_000_000, ge=100)
     history_runs_per_task: int = Field(1000, ge=1)
 
+    latitude: float | None = Field(None, ge=-89, le=89)
+    longitude: float | None = Field(None, ge=-180, le=180)
+    country: str | None = None
+    region: str | None = None
+    watch_roots: tuple[Path, ...] = ()
+    results_dir: Path | None = None
+    channels: dict[EntryName, SecretStr] = Field(default_factory=dict)
+
     models: dict[EntryName, ModelSettings] = Field(default_factory=dict)
     mcp_servers: dict[EntryName, McpServerSettings] = Field(default_factory=dict)
     max_model_runs: int = Field(4, ge=1, le=256)

@@ -15,6 +15,7 @@ class Registry:
         self.by_id: dict[str, Device] = {}
         self.labels: dict[str, Label] = {}
         self.revision = 0
+        self.pollable = False  # whether any device that has been seen can be asked for a reading
         self._by_name: dict[str, dict[str, Device]] = defaultdict(dict)
         self._by_tag: dict[str, dict[str, Device]] = defaultdict(dict)
         self._by_identity: dict[str, dict[str, Device]] = defaultdict(dict)  # natively described devices only
@@ -63,6 +64,7 @@ class Registry:
             device = self.by_id[description.id] = Device(adapter, description, label)
         for index, key in self._keys(device):
             index[key][device.id] = device
+        self.pollable = self.pollable or any(prop.pollable for prop in device.capabilities.properties.values())
         self._changed()
         return device
 

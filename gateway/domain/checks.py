@@ -14,6 +14,7 @@ from gateway.domain.plan import (
     If,
     Invoke,
     Plan,
+    Programme,
     Read,
     Remind,
     Set,
@@ -145,6 +146,9 @@ def modes_first(steps: tuple[Step, ...]) -> tuple[Step, ...]:
     for step in steps:
         if isinstance(step, If):
             step = step.model_copy(update={"then": modes_first(step.then), "otherwise": modes_first(step.otherwise)})
+        elif isinstance(step, Programme):
+            slots = tuple(slot.model_copy(update={"steps": modes_first(slot.steps)}) for slot in step.slots)
+            step = step.model_copy(update={"slots": slots})
         before = ordered[-1] if ordered else None
         is_mode = isinstance(step, Set) and step.property in (Role.MODE, Role.PRESET, Role.ECO)
         follows_setpoint = isinstance(before, Set) and before.property == Role.TARGET_TEMPERATURE

@@ -28,6 +28,8 @@ def printable(text: str) -> str:
     return text
 
 
+TIME_OF_DAY = "^([01][0-9]|2[0-3]):[0-5][0-9]$"
+
 Devices = tuple[str, ...] | None
 Words = Annotated[str, Field(min_length=1, max_length=_MAX_TEXT), AfterValidator(printable)]
 
@@ -105,9 +107,10 @@ class Remind(_Node):
 
 
 class Notify(_Node):
-    """Tell the user, in the run's result and the source conversation. No device is commanded."""
+    """Tell the user, in the run's result, the source conversation and alert channels. No device is commanded."""
 
     step: Literal["notify"] = "notify"
+    channel: str | None = Field(None, max_length=32, description="A configured alert channel; by default all of them.")
     text: Words
 
 
@@ -142,8 +145,37 @@ class AskAgent(_Node):
     prompt: Words
 
 
+class Slot(_Node):
+    weekdays: tuple[Annotated[int, Field(ge=0, le=7)], ...] = Field(
+        min_length=1, max_length=8, description="As in cron: 0 and 7 are Sunday."
+    )
+    at: str = Field(pattern=TIME_OF_DAY)
+    steps: tuple[Set, ...]
+
+
+class Programme(_Node):
+    """A week of settings, and a task's only step. Each run applies the slot that is in force at its due time."""
+
+    step: Literal["programme"] = "programme"
+    slots: tuple[Slot, ...] = Field(min_length=1, max_length=100)
+
+
+class SaveResult(_Node):
+    """Add the run's result to a file under the results folder, once the run has ended."""
+
+    step: Literal["save_result"] = "save_result"
+    path: str = Field(max_length=300, examples=["reports/daily-{YYYYMMDD}.md"])
+
+
+class TakeBackup(_Node):
+    step: Literal["backup"] = "backup"
+    path: str = Field("backups/gateway-{YYYYMMDD-HHmmss}.db", max_length=300, description="Under the results folder.")
+
+
 DeviceStep = Set | Adjust | Toggle | Invoke | Remind | Read
-Step = Annotated[DeviceStep | Notify | If | Temporarily | AskAgent, Field(discriminator="step")]
+Step = Annotated[
+    DeviceStep | Notify | If | Temporarily | AskAgent | Programme | SaveResult | TakeBackup, Field(discriminator="step")
+]
 
 
 class Plan(_Node):
@@ -158,6 +190,8 @@ def walk(steps: tuple[Step, ...]) -> Iterator[Step]:
             yield from walk(step.then + step.otherwise)
         elif isinstance(step, Temporarily):
             yield from walk(step.steps + step.afterwards)
+        elif isinstance(step, Programme):
+            yield from (inner for slot in step.slots for inner in slot.steps)
 
 
 def comparisons(condition: Condition) -> Iterator[Compare]:

@@ -2,15 +2,15 @@
 
 from enum import StrEnum
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from gateway.domain import ids
 from gateway.domain.errors import Conflict, Refused
-from gateway.domain.occurrences import Recurring
-from gateway.domain.plan import Words
-from gateway.domain.schedule import Manual, Once, Schedule, dump_schedule, load_schedule
+from gateway.domain.occurrences import Recurring, Untimed
+from gateway.domain.plan import TIME_OF_DAY, Words
+from gateway.domain.schedule import Once, Schedule, dump_schedule, load_schedule
 from gateway.domain.time import Instant, to_datetime, to_instant
 
 GUARDED_MAX_LATE_SECONDS = 300
@@ -32,6 +32,10 @@ class TaskStatus(StrEnum):
 FINISHED = (TaskStatus.COMPLETED, TaskStatus.CANCELLED)
 
 
+HoldSeconds = Annotated[int, Field(ge=60, le=366 * 86_400, strict=True)]
+HoldUntil = Annotated[str, Field(pattern=TIME_OF_DAY)]
+
+
 class Policies(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -40,6 +44,14 @@ class Policies(BaseModel):
     overlap: Literal["skip", "parallel"] = "skip"
     require_confirmed: bool = Field(False, description="An acknowledgement is not enough for success.")
     allowed_failure_share: float = Field(0, ge=0, lt=1, description="The share of devices that may fail.")
+    on_failure: Literal["continue", "retry", "pause"] = "continue"
+    retries: int = Field(3, ge=1, le=10, description="With `retry`: how many more attempts.")
+    retry_after_seconds: float = Field(30, ge=1, le=86_400, description="Before the first retry; it then doubles.")
+    hold: Literal["next_change"] | HoldSeconds | HoldUntil | None = Field(
+        None,
+        description="A check leaves alone a setting that was changed by hand, until another task writes it or, "
+        "if sooner, for so many seconds or until a time of day.",
+    )
     managed: bool = Field(False, description="Every command waits for approval.")
     model: str | None = Field(None, max_length=32, description="A configured model, in place of the agent's.")
     prompt: Words | None = Field(None, description="Standing instructions for the model, in place of the agent's.")
@@ -84,14 +96,22 @@ class Task(NamedTuple):
     last_error: str | None = None
 
 
+@lru_cache(maxsize=256)
+def _first_due(stored: str, timezone: str, now: Instant) -> Instant | None:
+    schedule = load_schedule(stored)
+    schedule.check(now, timezone)
+    return schedule.first(now, timezone)
+
+
 def arm(schedule: Schedule, timezone: str, now: Instant, *, paused: bool) -> Changes:
     """Start a new schedule."""
-    schedule.check(now, timezone)
+    stored = dump_schedule(schedule)
+    due = _first_due(stored, timezone, now)
     return {
-        "schedule": dump_schedule(schedule),
+        "schedule": stored,
         "timezone": timezone,
         "armed_at": now,
-        "next_run_at": None if paused else schedule.first(now, timezone),
+        "next_run_at": None if paused else due,
         "runs_left": schedule.count if isinstance(schedule, Recurring) else 1 if isinstance(schedule, Once) else None,
     }
 
@@ -129,8 +149,8 @@ def resume(task: Task, now: Instant) -> Changes:
     if task.status != TaskStatus.PAUSED:
         return {}
     schedule = load_schedule(task.schedule)
-    if task.runs_left == 0 or isinstance(schedule, Manual):
-        return {"status": TaskStatus.SCHEDULED}
+    if task.runs_left == 0 or isinstance(schedule, Untimed):
+        return {"status": TaskStatus.SCHEDULED, "armed_at": now}
     due = schedule.first(now, task.timezone)
     if isinstance(schedule, Once) and load_policies(task.policies).max_late_seconds is not None:
         # Lateness counts from the time that was asked for, or resuming would open a door days late.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from device_adapters.capabilities import Capabilities, Role
 from gateway.domain import plan as p
@@ -15,8 +15,10 @@ from gateway.language.frames import Action, Branch, Frame, Key, Message, Referen
 from gateway.language.names import NameIndex
 from gateway.language.parsing import Parsed
 from gateway.language.steps import Simple, Unfit, condition_for, steps_for
+from gateway.language.words import name_words
 
 _MOST_TESTED = 50
+T = TypeVar("T")
 _UNSAID = Reference()
 _UNDONE_BY_OPPOSITE = {(Role.POWER, True), (Role.POSITION, True), (Role.LOCK, False)}
 
@@ -41,6 +43,13 @@ def bind(parsed: Parsed, selected: Devices, index: NameIndex) -> tuple[p.Plan, D
         return _plan_alone(parsed, selected[0].capabilities), selected
     except Refused as problem:
         raise _about(selected, problem) from None
+
+
+def tags_named(parsed: Parsed, devices: Devices) -> list[str]:
+    """The tags that actions are aimed at, with no exception to narrow them."""
+    aimed = [target for target, frame in _references(parsed) if isinstance(frame, Action) and not target.without]
+    named = {target.name or target.words for target in aimed if not (target.name and target.words)}
+    return sorted(tag for tag in {tag for device in devices for tag in device.tags} if name_words(tag) in named)
 
 
 def _always(_: Capabilities) -> bool:
@@ -105,6 +114,21 @@ def _by_model(devices: Devices) -> dict[Capabilities, list[KnownDevice]]:
     return groups
 
 
+def _for_each_model(devices: Devices, attempt: Callable[[Capabilities], T]) -> list[tuple[T, list[KnownDevice]]]:
+    """Each model's result with its devices, or one refusal that names all that cannot."""
+    results, problems = [], []
+    for model, like in _by_model(devices).items():
+        try:
+            results.append((attempt(model), like))
+        except Refused as problem:
+            if (named := _about(like, problem)) is problem:
+                raise
+            problems.append(named)
+    if problems:
+        raise type(problems[0])(" ".join(map(str, problems[:5])))
+    return results
+
+
 class _Binder:
     """Without a finder, every reference means the one selected device."""
 
@@ -122,10 +146,8 @@ class _Binder:
         # A selected device that cannot do it is left out only if it is there for another part of the sentence.
         for action, able in self._passed_over:
             left = [d for d in self._selected if d.id not in self._used] if len(able) < len(self._selected) else []
-            for model, devices in _by_model(left).items():
-                if any(prop.writable for prop in model.properties.values()):
-                    with _naming(devices):
-                        steps_for(action, (), model)
+            settable = [d for d in left if any(prop.writable for prop in d.capabilities.properties.values())]
+            _for_each_model(settable, partial(steps_for, action, ()))
         self._scope = self._selected or list(self._used.values())
         return p.Plan(steps=self._steps(frames)), self._scope
 
@@ -213,9 +235,7 @@ class _Binder:
         for nouns, found in self._targets[action]:
             fresh = [device for device in found if device.id not in seen] if seen else found
             seen |= {device.id for device in fresh} if len(self._targets[action]) > 1 else set()
-            for model, devices in _by_model(fresh).items():
-                with _naming(devices):
-                    steps = steps_for(action, nouns, model)
+            for steps, devices in _for_each_model(fresh, partial(steps_for, action, nouns)):
                 groups.setdefault(tuple(map(repr, steps)), (steps, []))[1].extend(devices)
         return [
             step.model_copy(update={"devices": self._ids(devices)})

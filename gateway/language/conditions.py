@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gateway.domain.errors import NotUnderstood, Unclear, quoted
+from gateway.domain.errors import NotUnderstood, Refused, Unclear, quoted
 from gateway.language.frames import Action, Reference, Test
 from gateway.language.lexicon import Language
 from gateway.language.phrases import Phrase
 from gateway.language.slots import NAMING, ReferenceReader, names_something, naming_sense, not_understood, place_of
+from gateway.language.when import DAY
 
 _VALUES = ("amount", "range", "state", "mode", "color", "level")
 _ENDS = ("and", "or", "comma", "stop", "then", "otherwise", "if", "unless")
@@ -26,6 +27,7 @@ def read_condition(
         if test.sense:
             for subject in waiting:
                 subject.operator, subject.sense, subject.value = test.operator, test.sense, test.value
+                subject.average_over = test.average_over
                 subject.negated, subject.property = test.negated, subject.property or test.property
             if waiting and test.negated:
                 raise Unclear(f"Which of them is {quoted(test.place.text)} about? Give each a test of its own.")
@@ -66,6 +68,7 @@ def _fill_subject(test: Test, previous: Test | None, checked: Action | None) -> 
         test.subject = previous.subject
         if same_kind:
             test.property, test.own = previous.property, previous.own
+            test.average_over = test.average_over or previous.average_over
     elif checked and test.property in (None, checked.property):
         test.property, test.own = checked.property, checked.own
         if len(checked.targets) > 1:
@@ -78,10 +81,14 @@ def _read_test(phrases: Sequence[Phrase], language: Language) -> tuple[Test, int
         raise Unclear("What is the condition? Say, for example, 'if the temperature is above 30°C'.")
     reader = ReferenceReader()
     test = Test(phrases[0].place, Reference())
-    index, stated, compared = 0, False, False
+    index, stated, compared, averaged = 0, False, False, False
     while index < len(phrases) and not phrases[index].any_of(*_ENDS):
         phrase = phrases[index]
-        if "comparator" in phrase and not compared:
+        if "average" in phrase:
+            averaged = True
+        elif "lookback" in phrase and test.average_over is None:
+            test.average_over = phrase.senses["lookback"].roughly
+        elif "comparator" in phrase and not compared:
             test.operator, _, role = phrase.senses["comparator"].partition(" ")
             test.property, compared = test.property or role or None, True
         elif test.sense:
@@ -107,9 +114,18 @@ def _read_test(phrases: Sequence[Phrase], language: Language) -> tuple[Test, int
         index += 1
     if index < len(phrases) and "duration" in phrases[index]:
         raise NotUnderstood(f"A condition is judged at the moment of a run, not {quoted(phrases[index].place.text)}.")
+    if averaged or test.average_over is not None:
+        _check_average(test, averaged, quoted(place_of(phrases[:index]).text))
     if test.property == "occupancy" and not test.sense and stated:  # "there is motion"
         test.sense, test.value = "state", "occupied"
     return replace(test, subject=reader.reference, place=place_of(phrases[:index])), index
+
+
+def _check_average(test: Test, averaged: bool, said: str) -> None:
+    if not averaged or test.average_over is None or test.sense not in ("amount", "range"):
+        raise Unclear(f"Is {said} about an average? Say 'the average temperature over the last hour is above 25°C'.")
+    if not 300 <= test.average_over <= DAY:
+        raise Refused(f"An average is over 5 minutes to 24 hours, which {said} is not; use a span in that range.")
 
 
 def _value_sense(phrase: Phrase, *, after_subject: bool) -> str | None:

@@ -61,6 +61,7 @@ class Test:
     sense: str = ""  # of the value, as in Action.values; or range
     value: Amount | tuple[Amount, Amount] | str = ""
     negated: bool = False
+    average_over: int | None = None  # seconds
 
 
 @dataclass(eq=False)

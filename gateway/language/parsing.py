@@ -164,6 +164,8 @@ def _check_placing(phrases: Sequence[Phrase], frames: Sequence[Frame], mentions:
             raise Unclear(
                 f"Is {said} a time zone or a device's name or tag? Give the zone's IANA name, or quote the name."
             )
+        if when.local and not any("timing" in p and 0 <= phrase.start - p.end <= 1 for p in phrases):
+            raise Unclear(f"Is {said} about when it happens? Put it straight after the time, or put a text in quotes.")
         if any("now" in p for p in phrases):
             raise Unclear(f"Should it happen now or {said}? A task has one timing; make a task for each.")
         if when.delay and frames and isinstance(frames[-1], Branch) and _first_condition(before) is not None:

@@ -8,8 +8,9 @@ from device_adapters.capabilities import Role, Scalar
 from gateway.domain import plan as p
 from gateway.domain.directory import KnownDevice
 from gateway.domain.occurrences import Recurring
+from gateway.domain.programmes import cron_lines
 from gateway.domain.schedule import Calendar, CronSchedule, Interval, Once, Schedule
-from gateway.domain.time import zone
+from gateway.domain.time import span_text, zone
 from gateway.domain.units import number_text
 from gateway.language.cron_words import describe_cron, joined
 
@@ -124,6 +125,17 @@ class _Reader:
             case p.Temporarily():
                 afterwards = self.steps(step.afterwards) if step.afterwards else "put back what was there"
                 return f"{self.steps(step.steps)} for {describe_duration(step.seconds)}, then {afterwards}"
+            case p.Programme():
+                slots = (
+                    f"{describe_cron(line)}, {self.steps(slot.steps)}"
+                    for slot in step.slots
+                    for line in cron_lines([slot])
+                )
+                return "follow a weekly programme: " + "; ".join(slots)
+            case p.SaveResult():
+                return f"add the result to the file {step.path}"
+            case p.TakeBackup():
+                return f"take a backup as {step.path}"
             case p.AskAgent():
                 return f"ask the agent: “{step.prompt}”"
 
@@ -141,4 +153,6 @@ class _Reader:
             return f"{device} {operator} {_STATES[condition.property][condition.value]}"
         name = condition.property.replace("_", " ")
         subject = f"a device's own {name}" if alone else f"the {name} of {device}"
+        if seconds := condition.average_over_seconds:
+            subject += f", averaged over the last {span_text(seconds)},"
         return f"{subject} {operator} {_value(condition.value, condition.unit)}"

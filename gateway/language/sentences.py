@@ -6,7 +6,7 @@ from threading import Lock
 from gateway.domain.errors import NotUnderstood, Refused
 from gateway.domain.schedule import Schedule
 from gateway.domain.time import Instant
-from gateway.language.binding import bind
+from gateway.language.binding import bind, tags_named
 from gateway.language.names import NameIndex, own_words
 from gateway.language.parsing import parse, timing_only, words_of
 from gateway.language.phrases import Mention
@@ -54,4 +54,6 @@ def _understand(text: str, mentions: Mentions, context: Context) -> Understandin
     parsed = parse(text, mentions)
     schedule, timezone = schedule_for(parsed.timing, context.now, context.timezone)
     plan, devices = bind(parsed, context.selected, _INDEX) if parsed.frames else (None, context.selected)
-    return Understanding(schedule, timezone, parsed.instruction, plan, devices)
+    local = any(when.local for when in parsed.timing)
+    tags = () if context.selected else tags_named(parsed, devices)
+    return Understanding(schedule, timezone, parsed.instruction, plan, devices, local, tags)

@@ -397,6 +397,7 @@ def condition_for(test: Test, model: Capabilities, device: str | None) -> Condit
         found = Compare.model_validate(
             {"device": device, "property": role, "operator": operator, "value": value, "unit": unit}
         )
+        found = found.model_copy(update={"average_over_seconds": test.average_over})
         if not _having(model, role, writable=False):
             try:
                 capability_used(found, model)

@@ -17,7 +17,7 @@ from gateway.language.dates import after, edge_meant, moment_meant, with_plain_d
 from gateway.language.when import DAY, LAST, SECONDS, Span, When
 from gateway.language.zones import resolve_zone
 
-_BOUNDS = {"start", "end", "lasting", "count", "zone"}
+_BOUNDS = {"start", "end", "lasting", "count", "zone", "local"}
 _DAY_MINUTES = 24 * 60
 _MAX_COUNT = 1_000_000
 _MAX_STRIDE = 1000
@@ -42,7 +42,9 @@ def _zone_and_delay(timing: Timing) -> tuple[str | None, Span | None]:
     zones = {resolve_zone(*when.zone) for when in timing if when.zone}
     if len(zones) > 1:
         raise Unclear(f"A task has one time zone; is it {' or '.join(sorted(zones))}?")
-    only_delay = len(timing) == 1 and timing[0].said - {"zone"} == {"delay"}
+    if zones and any(when.local for when in timing):
+        raise Unclear(f"Is the time each device's own, or that of {min(zones)}? Leave out one of them.")
+    only_delay = len(timing) == 1 and timing[0].said - {"zone", "local"} == {"delay"}
     return next(iter(zones), None), timing[0].delay if only_delay else None
 
 
@@ -81,7 +83,7 @@ def _once(timing: Timing, now: datetime) -> Once:
         raise Unclear("The sentence gives several times; should it repeat? Say 'every …', or make a task for each.")
     if when.window or (when.start and when.end):
         raise Unclear("How often in that time? Say 'every 15 minutes between …', or 'at 7am, turn on for 2 hours'.")
-    if when.start and when.said - {"zone"} == {"start"}:
+    if when.start and when.said - {"zone", "local"} == {"start"}:
         raise Unclear("Is that once, or again and again from then? Say 'at …' for once, or add 'every …'.")
     if when.said & {"start", "end", "lasting", "past"} or (when.count or 1) > 1:
         raise Unclear("How often should it run? Add 'every …'; for a change that ends by itself, say 'for 2 hours'.")

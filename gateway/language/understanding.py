@@ -1,7 +1,8 @@
 """What goes into the grammar and what comes out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from gateway.domain.directory import Directory, KnownDevice
 from gateway.domain.plan import Plan
@@ -24,3 +25,6 @@ class Understanding:
     instruction: str  # the text without its timing, so that it can be understood again alone
     plan: Plan | None  # None when the text is only timing
     devices: Sequence[KnownDevice]  # the scope: those selected or, with none, those that the text names
+    local_time: bool = False  # the time is each device's own; `schedule` is as in the context's zone
+    tags: Sequence[str] = ()  # by which the text chose its devices
+    policies: Mapping[str, Any] | None = None  # fields of `gateway.domain.tasks.Policies` that the text states

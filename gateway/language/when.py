@@ -65,6 +65,7 @@ class When:
     lasting: Span | None = None
     count: int | None = None
     zone: tuple[str, Place] | None = None
+    local: bool = False  # in each device's own zone
 
     @property
     def said(self) -> set[str]:

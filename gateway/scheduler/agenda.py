@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from gateway.clock import wait
 from gateway.domain.errors import Unavailable
-from gateway.domain.schedule import Occurrence, load_schedule
+from gateway.domain.occurrences import Occurrence
+from gateway.domain.schedule import load_schedule
 from gateway.domain.tasks import DAMAGE, Task
 from gateway.domain.time import Clock, Instant
 from gateway.scheduler import recovery

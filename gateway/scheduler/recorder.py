@@ -40,7 +40,9 @@ class Owner(Protocol):
         """Its task or its queued record changed meanwhile, so it must not start."""
 
     def queued(self, runs: Sequence[tuple[Run, Session]]) -> None:
-        """Follow-ups have been stored; each comes with a session of the same task."""
+        """Follow-ups or retries have been stored; each comes with a session of the same task."""
+
+    def withdraw(self, task: int, runs: Sequence[int]) -> None: ...
 
     def store_failed(self) -> None: ...
 
@@ -157,6 +159,9 @@ class Recorder:
         results = [(s, c.run, number) for (s, c), number in zip(claims.items(), written.claimed, strict=True)]
         results += [(s, p.run, None if p.run.id in written.refused else p.run.id) for s, p in progress.items()]
         self._apply(results)
+        for task, dropped in written.stopped.items():
+            self._owner.withdraw(task, [run.id for run in dropped])
+            self.tell([(RunStatus.QUEUED, run) for run in dropped])
         if written.queued:
             by_task = {session.run.task_id: session for session in batch}
             self._owner.queued([(run, by_task[run.task_id]) for run in written.queued])
@@ -168,13 +173,14 @@ class Recorder:
         progress: dict[Session, ledger.Progress] = {}
         for session in batch:
             run, task = session.snapshot(now), session.job.task
-            follow_ups = session.follow_ups(run, now) if session.endings else ()
+            unusual = session.endings or session.ends_task or run.error
+            effects = (session.follow_ups(run, now), session.task_status(run)) if unusual else ((), None)
             if session.stored is None:
                 claims[session] = ledger.Claim(
-                    run, task.version, task.next_run_at, session.following, session.folded, follow_ups
+                    run, task.version, task.next_run_at, session.following, session.folded, *effects
                 )
             else:
-                progress[session] = ledger.Progress(run, session.stored, follow_ups)
+                progress[session] = ledger.Progress(run, session.stored, *effects)
         return claims, progress
 
     def _apply(self, results: list[tuple[Session, Run, int | None]]) -> None:

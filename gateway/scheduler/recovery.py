@@ -8,8 +8,9 @@ import structlog
 from sqlalchemy import Connection
 
 from gateway.domain import ids
-from gateway.domain.runs import Run, RunStatus, dropped, interrupted
-from gateway.domain.schedule import Interval, Recurring, load_schedule
+from gateway.domain.occurrences import Recurring
+from gateway.domain.runs import Run, RunStatus, interrupted
+from gateway.domain.schedule import Interval, load_schedule
 from gateway.domain.tasks import DAMAGE, FINISHED, Task, TaskStatus
 from gateway.domain.time import Instant, iso
 from gateway.scheduler import restore
@@ -104,9 +105,7 @@ def set_aside(connection: Connection, number: int, problem: Exception, now: Inst
 def pause_with_error(connection: Connection, number: int, reason: str, error: str, now: Instant) -> None:
     line = {"at": now, "level": "error", "event": f"task.{reason}", "task_id": ids.task_id(number), "error": error}
     for task in tasks.by_ids(connection, [number]):
-        queued = [run for run in runs.active_of(connection, number) if run.status == RunStatus.QUEUED]
-        closed = [dropped(run, now, reason, "the task was paused") for run in queued if not run.is_follow_up]
-        ledger.drop(connection, closed)
+        ledger.drop_queued(connection, number, now, reason, "the task was paused")
         status = task.status if task.status in FINISHED else TaskStatus.PAUSED
         tasks.change(connection, task, {"status": status, "next_run_at": None, "last_error": error})
         task_log.append(connection, number, line)
@@ -117,5 +116,8 @@ def backlog(connection: Connection) -> Backlog:
     queued = runs.with_status(connection, RunStatus.QUEUED)[::-1]
     owners = tasks.by_ids(connection, {run.task_id for run in queued})
     waiting = [run for run in queued if not run.is_follow_up]
-    overtaking = runs.started_since(connection, waiting[0].id, min(run.due_at for run in waiting)) if waiting else []
+    # A retry is stored later than the runs that may have overtaken its first attempt.
+    first_id = min((0 if run.ranked_at else run.id for run in waiting), default=0)
+    since = min((run.ranked_at or run.due_at for run in waiting), default=None)
+    overtaking = [] if since is None else runs.started_since(connection, first_id, since)
     return Backlog(queued, {task.id: task for task in owners}, overtaking)

@@ -7,8 +7,9 @@ from typing import Any
 from device_adapters.contract import Write
 from gateway.devices.action import Action
 from gateway.domain import ids
+from gateway.domain.occurrences import Occurrence
 from gateway.domain.runs import GOOD, Outcome, Run, RunStatus, Trigger
-from gateway.domain.schedule import Occurrence, Once
+from gateway.domain.schedule import Once
 from gateway.domain.time import Instant
 from gateway.scheduler.recorder import Recorder
 from gateway.sessions.job import Job
@@ -66,6 +67,9 @@ class Roster:
 
     def _give_way(self, session: Session) -> bool:
         """End the session's waits for offline devices, and say whether it is still at work."""
+        if session.run.trigger == Trigger.RETRY and session.started_at is None and not session.over:
+            session.skip("overtaken", "the task's next occurrence came first", self._world.clock.now())
+            self._recorder.changed(session)
         at_work = session.working > session.stalled
         for action in session.actions if session.finished_at is None else ():
             if action.outcome is None and action.attempts:
@@ -98,12 +102,20 @@ class Roster:
         try:
             if session.run.is_follow_up:
                 self._park(session, now)
+            elif session.run.trigger == Trigger.RETRY and session.run.due_at > now and not session.timer:
+                session.timer = self._world.clock.call_later(
+                    (session.run.due_at - now) / 1000, partial(self._retry, session)
+                )
             elif session.skipped or session.skip_if_late(now):
                 self._recorder.changed(session)
             else:
                 PlanRunner(session).start()
         except Exception as problem:
             session.crashed(problem)
+
+    def _retry(self, session: Session) -> None:
+        if not session.over:
+            self.begin(session, self._world.clock.now())
 
     def _park(self, session: Session, now: Instant) -> None:
         """A follow-up waits beside its devices' queues, where a later write can make it needless."""

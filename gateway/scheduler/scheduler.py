@@ -10,6 +10,7 @@ import structlog
 
 from gateway.clock import wait
 from gateway.domain.errors import Unavailable
+from gateway.domain.plan import load_plan
 from gateway.domain.runs import SCHEDULED, Run, RunStatus
 from gateway.domain.tasks import DAMAGE, Task
 from gateway.domain.time import Instant
@@ -221,7 +222,10 @@ class Scheduler:
     def queued(self, runs: Sequence[tuple[Run, Session]]) -> None:
         for run, related in runs:
             if self.agenda.until is not None:
-                self.roster.begin(self.roster.adopt(related.job, run), self._clock.now())
+                self.roster.begin(
+                    self.roster.adopt(related.job._replace(plan=load_plan(run.plan)) if run.plan else related.job, run),
+                    self._clock.now(),
+                )
 
     def store_failed(self) -> None:
         self._downtime()

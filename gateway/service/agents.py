@@ -42,7 +42,7 @@ class AgentDirectory:
 
     def __init__(self, parts: Parts, agent: Agent) -> None:
         self._registry = parts.hub.registry
-        self._settings = parts.settings
+        self.settings = parts.settings
         self.agent = agent
         self._limited = agent.devices is not None or agent.tags is not None
 
@@ -76,7 +76,7 @@ class AgentDirectory:
                 "This needs a language model, and the agent has none; add a [models.NAME] table to the configuration "
                 "and give the agent that `model`, or say exactly what to do instead."
             )
-        _require_configured(self._settings, override or self.agent.model)
+        _require_configured(self.settings, override or self.agent.model)
         return override or self.agent.model
 
     def _allowed(self, devices: Sequence[Device]) -> Sequence[Device]:

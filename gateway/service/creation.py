@@ -11,6 +11,7 @@ from gateway.domain import ids
 from gateway.domain.errors import Conflict, Forbidden, NotUnderstood, Refused
 from gateway.domain.run_log import Line
 from gateway.domain.tasks import Task
+from gateway.domain.time import Instant
 from gateway.service import drafting
 from gateway.service.access import Caller
 from gateway.service.agents import Agents
@@ -54,11 +55,11 @@ class Creation:
         at_once: bool = False,
     ) -> list[Created]:
         """All or none. With `at_once`, a request without timing is due now."""
-        drafts, warnings = [], []
+        drafts, warnings, now = [], [], self._parts.clock.now()
         pause_at = time.perf_counter() + _SLICE_SECONDS
         for index, request in enumerate(requests):
             try:
-                draft, notes = await self._draft(caller, request, conversation_id, at_once)
+                draft, notes = await self._draft(caller, request, conversation_id, at_once, now)
             except (Refused, Conflict, Forbidden) as problem:
                 if batch:
                     raise type(problem)(f"items[{index}]: {problem} Nothing was stored.") from None
@@ -77,15 +78,15 @@ class Creation:
         ]
 
     async def _draft(
-        self, caller: Caller, request: NewTask, conversation_id: str | None, at_once: bool
+        self, caller: Caller, request: NewTask, conversation_id: str | None, at_once: bool, now: Instant
     ) -> tuple[Draft, list[str]]:
-        agent, now = self._agents.acting_for(caller, request.agent), self._parts.clock.now()
+        agent = self._agents.acting_for(caller, request.agent)
         try:
             directory = self._agents.directory(agent)
             meaning = drafting.interpret(request, directory, now, self._parts.timezone)
             draft = drafting.draft(request, meaning, agent, directory, now, conversation_id, at_once=at_once)
             assert meaning.plan is not None
-            drafting.require_audience(meaning.plan, meaning.devices, conversation_id)
+            drafting.require_audience(meaning.plan, meaning.devices, conversation_id, directory)
         except Refused as problem:
             # A repeated request is answered as before, even if its time has passed since.
             existing = (
@@ -124,10 +125,7 @@ class Creation:
                     saved.set_result(result)
 
     def _announce(self, new: Sequence[Task]) -> None:
-        agenda = self._parts.scheduler.agenda
-        soon = [task.id for task in new if task.next_run_at is not None and task.next_run_at <= (agenda.until or 0)]
-        if soon:
-            agenda.changed(soon)
+        self._parts.scheduler.created(new)
         for task in new:
             log.info("task.created", at=task.created_at, task_id=ids.task_id(task.id))
         for listener in self.listeners if new else ():

@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from device_adapters.capabilities import Role
 from gateway.devices.device import Device
 from gateway.domain import values
 from gateway.domain.checks import capability_used, check_plan, modes_first, opens_guarded, uses
 from gateway.domain.errors import NotFound, NotUnderstood, Refused, Unclear, listed, quoted, suggestion
+from gateway.domain.occurrences import Untimed
 from gateway.domain.plan import AskAgent, Plan, Remind, Set, asks_agent, dump_plan, named_devices, walk
-from gateway.domain.schedule import Interval, Manual, Schedule
+from gateway.domain.schedule import Interval, Schedule
 from gateway.domain.scope import Scope, capture_scope, dump_scope
 from gateway.domain.tasks import GUARDED_MAX_LATE_SECONDS, Task, TaskStatus, arm, arm_at_once
 from gateway.domain.time import Instant
+from gateway.domain.triggers import OnDevice
 from gateway.language.readback import describe_plan
 from gateway.language.sentences import understand
 from gateway.language.understanding import Context, Understanding
-from gateway.service import local_time
+from gateway.service import completion, local_time
 from gateway.service.agents import AgentDirectory
-from gateway.service.task_requests import NewTask, stored_policies
+from gateway.service.task_requests import NewTask, TaskChange, stored_policies
 from gateway.store.tasks import Draft
 
 _NAME_LENGTH = 60
@@ -42,6 +45,7 @@ class Meaning:
     local: bool = False  # the time is each device's own
     local_zone: str | None = None
     tags: Sequence[str] = ()  # that chose the devices
+    policies: Mapping[str, Any] | None = None  # that the sentence states
 
 
 def select(directory: AgentDirectory, names: Sequence[str], tags: Sequence[str]) -> dict[str, Device]:
@@ -66,6 +70,14 @@ def timing(when: str, now: Instant, timezone: str, directory: AgentDirectory) ->
 
 def interpret(request: NewTask, directory: AgentDirectory, now: Instant, default_zone: str) -> Meaning:
     meaning = _interpret(request, directory, now, default_zone)
+    if (
+        schedule := completion.completed(meaning.schedule, meaning.plan, directory.settings, now)
+    ) is not meaning.schedule:
+        meaning = replace(meaning, schedule=schedule)
+    if meaning.plan:
+        completion.check_outlets(meaning.plan, directory.settings)
+        if isinstance(schedule, OnDevice) or getattr(schedule, "until", None):
+            require_watchable(schedule, meaning.devices, capture_scope(directory.agent, list(meaning.devices.values())))
     if request.local_zone:
         plan, devices = local_time.in_zone(request.local_zone, meaning.plan, meaning.devices)
         return replace(meaning, plan=plan, devices=devices, local_zone=request.local_zone)
@@ -80,9 +92,9 @@ def _interpret(request: NewTask, directory: AgentDirectory, now: Instant, defaul
     schedule, zone, local = request.schedule, request.local_zone or request.timezone, False
     if request.when:
         when = timing(request.when, now, zone or default_zone, directory)
-        schedule, zone, local = when.schedule, when.timezone or zone, getattr(when, "local_time", False)
+        schedule, zone, local = when.schedule, when.timezone or zone, when.local_time
     if plan := request.given_plan():
-        devices = devices or select(directory, named_devices(plan), ())
+        devices = devices or select(directory, [*named_devices(plan), *completion.schedule_devices(schedule)], ())
         plan = fit(plan, devices)
         label = request.ask or request.instruction or describe_plan(plan, devices)
         return Meaning(schedule, zone or default_zone, zone is not None, label, plan, devices, local, tags=request.tags)
@@ -104,8 +116,9 @@ def _interpret(request: NewTask, directory: AgentDirectory, now: Instant, defaul
         instruction,
         understood.plan and fit(understood.plan, devices),
         devices,
-        local or getattr(understood, "local_time", False),
-        tags=request.tags or getattr(understood, "tags", ()),
+        local or understood.local_time,
+        tags=request.tags or understood.tags,
+        policies=understood.policies,
     )
 
 
@@ -146,10 +159,21 @@ def require_within(plan: Plan, devices: Mapping[str, Device], scope: Scope, way_
                 raise Refused(f"{quoted(name)} on {quoted(device.name)} is outside the task's scope; {way_out}.")
 
 
-def require_audience(plan: Plan, devices: Mapping[str, Device], conversation_id: str | None) -> None:
-    for step in walk(plan.steps):
-        if isinstance(step, Remind) and not conversation_id and not (devices if step.devices is None else step.devices):
-            raise Refused("Nobody would see this reminder, since no device is selected; choose one that can show it.")
+def require_watchable(schedule: Schedule | None, devices: Mapping[str, Device], scope: Scope) -> None:
+    for device, name in completion.check_schedule(schedule, devices):
+        if name not in scope.capabilities[device]:
+            raise Refused(f"{quoted(name)} on {quoted(device)} is outside the task's scope, so it cannot be watched.")
+
+
+def require_audience(
+    plan: Plan, devices: Mapping[str, Device], conversation_id: str | None, directory: AgentDirectory
+) -> None:
+    for step in () if conversation_id or directory.settings.channels else walk(plan.steps):
+        if isinstance(step, Remind) and not (devices if step.devices is None else step.devices):
+            raise Refused(
+                "Nobody would see this reminder, since no device is selected; choose one that can show it, "
+                "ask in a conversation, or configure an alert channel."
+            )
 
 
 def default_name(instruction: str) -> str:
@@ -159,6 +183,16 @@ def default_name(instruction: str) -> str:
 
 def device_words(devices: Mapping[str, Device]) -> str:
     return "\n".join(device.name for device in devices.values()) if len(devices) <= _SEARCHABLE_DEVICES else ""
+
+
+def all_policies(request: NewTask | TaskChange, stated: Mapping[str, Any] | None) -> dict[str, Any]:
+    given = request.given_policies()
+    for name, value in (stated or {}).items():
+        if given.setdefault(name, value) != value:
+            raise Unclear(
+                f"The sentence makes `{name}` {value}, but it is also given as {given[name]}; which is meant?"
+            )
+    return given
 
 
 def with_safe_lateness(policies: dict[str, object], plan: Plan, devices: Mapping[str, Device]) -> dict[str, object]:
@@ -205,7 +239,7 @@ def draft(
         plan=dump_plan(plan),
         agent=agent,
         scope=dump_scope(scope),
-        policies=stored_policies(with_safe_lateness(request.given_policies(), plan, devices)),
+        policies=stored_policies(with_safe_lateness(all_policies(request, meaning.policies), plan, devices)),
         status=TaskStatus.SCHEDULED if request.enabled else TaskStatus.PAUSED,
         created_at=now,
         key=request.key,
@@ -218,7 +252,7 @@ def draft(
 
 def warnings(meaning: Meaning) -> Iterator[str]:
     devices = meaning.devices.values()
-    wall_time = meaning.schedule is not None and not isinstance(meaning.schedule, Interval | Manual)
+    wall_time = meaning.schedule is not None and not isinstance(meaning.schedule, Interval | Untimed)
     if wall_time and not meaning.zone_was_given:
         elsewhere = [
             f"{d.name} ({d.label.timezone})" for d in devices if d.label.timezone not in (None, meaning.timezone)

@@ -43,6 +43,7 @@ class RunView(TypedDict):
     instruction: str
     result: str | None
     error: str | None
+    cause: dict[str, Any] | None  # what set it off: a device, an event, a file, or the run that it retries
     usage: dict[str, Any] | None  # of a model: its name, requests, tokens and tool calls
     actions: list[dict[str, Any]]  # each has `device` and `outcome`, which is null while it is under way
     transcript: list[dict[str, Any]]
@@ -70,6 +71,7 @@ def run_view(run: Run, zone: str = "UTC", *, broker_up: bool = True) -> RunView:
         "instruction": run.instruction,
         "result": run.result,
         "error": run.error,
+        "cause": run.cause or None,
         "usage": run.usage,
         "actions": [_timed(action, zone, "sent_at", "settled_at") for action in run.actions],
         "transcript": [_timed(entry, zone, "at") for entry in run.transcript],

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from gateway.devices.device import Device
 from gateway.domain.checks import targets
 from gateway.domain.errors import Refused, listed, quoted
+from gateway.domain.narrowing import narrowed
 from gateway.domain.plan import DeviceStep, If, Plan, comparisons, walk
-from gateway.service.narrowing import narrowed
 
 
 class SeveralZones(Refused):

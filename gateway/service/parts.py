@@ -11,7 +11,6 @@ from gateway.sessions.world import World
 from gateway.settings import Settings
 from gateway.store.database import Database
 
-
 Loops = Mapping[str, Callable[[], Awaitable[None]]]  # background work by name, for the supervisor
 
 

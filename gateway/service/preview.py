@@ -15,7 +15,7 @@ from gateway.domain.schedule import Manual, dump_schedule
 from gateway.domain.time import Instant, iso, to_instant
 from gateway.language.readback import describe_schedule
 from gateway.language.sentences import understand_timing
-from gateway.service import drafting
+from gateway.service import completion, drafting
 from gateway.service.access import Caller, TokenKind
 from gateway.service.agents import AgentDirectory, Agents
 from gateway.service.compiling import Compiling
@@ -130,7 +130,8 @@ class Previews:
             "confirm": None,
         }
         if meaning.plan:
-            self._rehearse(view, request, meaning, agent, self._agents.directory(agent))
+            due = schedule.first(now, zone) if schedule else None
+            self._rehearse(view, request, meaning, agent, due or now)
         return view
 
     def _meaning(
@@ -150,15 +151,14 @@ class Previews:
             schedule, named_zone = understand_timing(request.text, now, zone)
             if schedule is None:
                 raise
+            schedule = completion.completed(schedule, None, self._parts.settings, now)
             return Meaning(schedule, named_zone or zone, True, "", None, {}), str(problem)
 
-    def _rehearse(
-        self, view: PreviewView, request: PreviewRequest, meaning: Meaning, agent: str, directory: AgentDirectory
-    ) -> None:
-        now = self._parts.clock.now()
+    def _rehearse(self, view: PreviewView, request: PreviewRequest, meaning: Meaning, agent: str, due: Instant) -> None:
+        now, directory = self._parts.clock.now(), self._agents.directory(agent)
         task = drafting.draft(request, replace(meaning, schedule=Manual()), agent, directory, now, None).task
         view["summary"], view["plan"] = task.summary, orjson.loads(task.plan)
-        session = rehearse(decode(task), self._parts.world, request.state)
+        session = rehearse(decode(task), self._parts.world, request.state, due)
         for action in session.actions:
             call = action.request
             if action.outcome:

@@ -4,9 +4,10 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Any, Literal, Self
 
-from pydantic import AwareDatetime, ConfigDict, Field, field_validator, model_validator
+from pydantic import AwareDatetime, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from device_adapters.capabilities import Scalar
+from gateway.domain.errors import Refused
 from gateway.domain.plan import AskAgent, Plan, require_plain, walk
 from gateway.domain.schedule import Schedule
 from gateway.domain.tasks import Policies, dump_policies
@@ -21,7 +22,12 @@ _POLICY_NAMES = frozenset(Policies.model_fields)
 
 @lru_cache(maxsize=1024)
 def _stored_policies(values: tuple[tuple[str, Any], ...]) -> str:
-    return dump_policies(Policies(**dict(values)))
+    try:
+        return dump_policies(Policies(**dict(values)))
+    except ValidationError as problem:
+        # Only a sentence's values come here unchecked.
+        error = problem.errors()[0]
+        raise Refused(f"`{error['loc'][0]}` cannot be {error['input']}: {error['msg']}.") from None
 
 
 class _TaskFields(Policies):

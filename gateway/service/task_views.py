@@ -64,6 +64,10 @@ class TaskView(TypedDict):
     overlap: str
     require_confirmed: bool
     allowed_failure_share: float
+    on_failure: str
+    retries: int
+    retry_after_seconds: float
+    hold: str | int | None
     managed: bool
     model: str | None
     prompt: str | None
@@ -134,6 +138,10 @@ def task_view(task: Task, activity: Activity = ()) -> TaskView:
         "overlap": policies.overlap,
         "require_confirmed": policies.require_confirmed,
         "allowed_failure_share": policies.allowed_failure_share,
+        "on_failure": policies.on_failure,
+        "retries": policies.retries,
+        "retry_after_seconds": policies.retry_after_seconds,
+        "hold": policies.hold,
         "managed": policies.managed,
         "model": policies.model,
         "prompt": policies.prompt,

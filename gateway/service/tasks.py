@@ -1,6 +1,6 @@
 """Finding and managing tasks. Each change reads, decides and writes in one transaction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import structlog
@@ -11,13 +11,14 @@ from gateway.domain import ids
 from gateway.domain import tasks as rules
 from gateway.domain.errors import Conflict, NotFound, NotUnderstood, Refused, Unclear, listed, quoted
 from gateway.domain.plan import dump_plan, load_plan
-from gateway.domain.runs import Run, RunStatus, Trigger, dropped
+from gateway.domain.programmes import programme_of
+from gateway.domain.runs import Run, RunStatus, Trigger
 from gateway.domain.schedule import Once, Schedule, load_schedule
 from gateway.domain.scope import load_scope
 from gateway.domain.tasks import DAMAGE, FINISHED, Changes, Task, TaskStatus, load_policies
 from gateway.domain.time import Instant
 from gateway.language.readback import describe_plan
-from gateway.service import drafting
+from gateway.service import completion, drafting
 from gateway.service.access import Caller
 from gateway.service.agents import Agents
 from gateway.service.creation import TaskListener
@@ -43,14 +44,6 @@ def _require_sound(task: Task) -> None:
         decode(task)
     except DAMAGE:
         raise Conflict(f"Task {ids.task_id(task.id)} is damaged; delete it and create it again.") from None
-
-
-def drop_queued(connection: Connection, active: Sequence[Run], now: Instant, reason: str) -> list[Run]:
-    """A follow-up finishes a run that was already active, so it stays."""
-    queued = [run for run in active if run.status == RunStatus.QUEUED and run.trigger != Trigger.FOLLOW_UP]
-    closed = [dropped(run, now, reason, f"the task was {reason}") for run in queued]
-    ledger.drop(connection, closed)
-    return closed
 
 
 class Tasks:
@@ -112,7 +105,7 @@ class Tasks:
         def write(connection: Connection) -> tuple[Task, Activity, Changes, Sequence[Run]]:
             task, active = tasks.get(connection, number, caller.agent), runs.active_of(connection, number)
             changes = decide(connection, task, active)
-            closed = drop_queued(connection, active, now, event) if dropping else []
+            closed = ledger.drop_queued(connection, number, now, event, f"the task was {event}") if dropping else []
             if changes or closed:
                 tasks.change(connection, task, changes)
                 line = {"at": now, "level": "info", "event": f"task.{event}", "task_id": ids.task_id(number)}
@@ -135,16 +128,29 @@ class Tasks:
         schedule, zone = request.schedule, request.timezone
         if request.when:
             when = drafting.timing(request.when, now, zone or seen.timezone, directory)
-            if getattr(when, "local_time", False):
+            if when.local_time:
                 raise Refused("A task has one time zone, so it cannot change to local time; name a zone, or none.")
             schedule, zone = when.schedule, when.timezone or zone
         devices = {key: device for key in load_scope(seen.scope).capabilities if (device := directory.get(key))}
-        wording = self._reworded(seen, request, devices) if request.instruction or request.given_plan() else {}
-        plan = load_plan(wording.get("plan", seen.plan))
+        wording: Changes = {}
+        stated = None
+        if request.instruction or request.given_plan():
+            wording, stated = self._reworded(seen, request, devices)
+        plan, given = load_plan(wording.get("plan", seen.plan)), drafting.all_policies(request, stated)
+        if wording and programme_of(plan) and schedule is None:
+            kept = load_schedule(seen.schedule)
+            schedule = (
+                kept
+                if programme_of(load_plan(seen.plan))
+                else completion.completed(None, plan, self._parts.settings, now)
+            )
+        if schedule:
+            schedule = completion.completed(schedule, plan, self._parts.settings, now)
+            drafting.require_watchable(schedule, devices, load_scope(seen.scope))
         if wording or request.model is not None:
             drafting.require_model(plan, request.model, self._agents.directory(seen.agent))
         # Worked out here, since devices must not be read from the database thread.
-        safe = drafting.with_safe_lateness({}, plan, devices) if wording or request.given_policies() else {}
+        safe = drafting.with_safe_lateness({}, plan, devices) if wording or given else {}
         words = drafting.device_words(devices)
 
         def decide(connection: Connection, task: Task, active: Sequence[Run]) -> Changes:
@@ -152,7 +158,7 @@ class Tasks:
             changes = dict(wording)
             if request.name or (wording and task.name == drafting.default_name(task.instruction)):
                 changes["name"] = request.name or drafting.default_name(wording["instruction"])
-            policies = dict(load_policies(task.policies)) | request.given_policies()
+            policies = dict(load_policies(task.policies)) | given
             changes["policies"] = stored_policies(policies | safe if policies["max_late_seconds"] is None else policies)
             changes = {name: value for name, value in changes.items() if getattr(task, name) != value}
             if schedule or zone not in (None, task.timezone):
@@ -162,7 +168,9 @@ class Tasks:
 
         return await self.change(caller, task_id, "changed", decide)
 
-    def _reworded(self, task: Task, change: TaskChange, devices: dict[str, Device]) -> Changes:
+    def _reworded(
+        self, task: Task, change: TaskChange, devices: dict[str, Device]
+    ) -> tuple[Changes, Mapping[str, Any] | None]:
         scope, way_out = load_scope(task.scope), "to retarget, cancel the task and create a new one"
         directory = self._agents.directory(task.agent)
         if gone := [key for key in scope.capabilities if directory.get(key) is None]:
@@ -174,7 +182,7 @@ class Tasks:
             meaning = drafting.interpret(request, directory, self._parts.clock.now(), task.timezone)
         except NotUnderstood as problem:
             raise drafting.with_way_out(problem, directory) from None
-        if meaning.schedule or meaning.plan is None:
+        if meaning.plan is None or (meaning.schedule and not programme_of(meaning.plan)):
             raise Unclear(
                 f"{quoted(change.instruction)} has timing in it; "
                 "change the schedule separately, and say only what to do."
@@ -182,12 +190,12 @@ class Tasks:
         if outside := meaning.devices.keys() - devices.keys():
             raise Refused(f"{listed(sorted(outside))} is outside the task's scope, which never grows; {way_out}.")
         drafting.require_within(meaning.plan, devices, scope, way_out)
-        drafting.require_audience(meaning.plan, devices, task.conversation_id)
+        drafting.require_audience(meaning.plan, devices, task.conversation_id, directory)
         return {
             "instruction": meaning.instruction,
             "plan": dump_plan(meaning.plan),
             "summary": describe_plan(meaning.plan, devices),
-        }
+        }, meaning.policies
 
     async def run_now(self, caller: Caller, task_id: str) -> tuple[Run, Task]:
         number, now = ids.task_number(task_id), self._parts.clock.now()

@@ -1,12 +1,20 @@
 """A stored task, decoded for running."""
 
+from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
 
+from gateway.domain.cron import parse_cron
+from gateway.domain.occurrences import Recurring
 from gateway.domain.plan import Plan, load_plan
-from gateway.domain.schedule import Schedule, load_schedule
+from gateway.domain.runs import Run
+from gateway.domain.schedule import CronSchedule, Interval, Schedule, load_schedule
 from gateway.domain.scope import Scope, load_scope
 from gateway.domain.tasks import Policies, Task, load_policies
 from gateway.domain.time import zone
+from gateway.domain.triggers import OnDevice
+
+_CHECKS_A_DAY = 8
 
 
 class Job(NamedTuple):
@@ -15,6 +23,31 @@ class Job(NamedTuple):
     schedule: Schedule
     policies: Policies
     scope: Scope
+
+
+def devices_of_run(job: Job, run: Run) -> Collection[str]:
+    """A run that one device set off, or that brings one device up to date, leaves the others alone."""
+    scope, cause = job.scope.capabilities, (run.cause or {}).get("device")
+    if cause is None:
+        return scope
+    if not isinstance(job.schedule, OnDevice):
+        return {cause: None}
+    left_out = job.schedule.left_out(scope, cause)
+    return {device: None for device in scope if device not in left_out}
+
+
+def is_check(job: Job) -> bool:
+    """Whether the task repeats its writes so often that they are upkeep, and not a change of calendar."""
+    return isinstance(job.schedule, Interval) or (
+        isinstance(job.schedule, Recurring) and _is_frequent(job.task.schedule)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _is_frequent(stored: str) -> bool:
+    schedule = load_schedule(stored)
+    lines = (schedule.expression,) if isinstance(schedule, CronSchedule) else getattr(schedule, "expressions", ())
+    return any(len(parse_cron(line).minutes) >= _CHECKS_A_DAY for line in lines)
 
 
 def decode(task: Task) -> Job:

@@ -3,45 +3,43 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 
 from gateway.domain.checks import judged, uses
+from gateway.domain.conditions import Verdict, decide
 from gateway.domain.errors import Refused
 from gateway.domain.occurrences import Recurring
 from gateway.domain.plan import (
     Adjust,
     AskAgent,
     Compare,
-    Condition,
     Devices,
     If,
     Not,
     Notify,
+    Plan,
+    Programme,
     Read,
     Remind,
+    SaveResult,
+    Set,
     Step,
+    TakeBackup,
     Temporarily,
     Toggle,
     comparisons,
-    load_plan,
     walk,
 )
+from gateway.domain.programmes import slot_in_force
 from gateway.domain.runs import SCHEDULED
-from gateway.domain.schedule import Interval
 from gateway.domain.time import span_text
 from gateway.domain.values import value_text
 from gateway.sessions.gate import Gate
+from gateway.sessions.job import devices_of_run, is_check
 from gateway.sessions.session import Session
 from gateway.sessions.tools import ActionStep, Tools, cause_of
 
 _JUST_NOW_SECONDS = 120
-
-
-@lru_cache(maxsize=4096)
-def _needs_readings(stored_plan: str) -> bool:
-    return any(
-        isinstance(step, If | Read | Adjust | Toggle | Temporarily) for step in walk(load_plan(stored_plan).steps)
-    )
 
 
 def _among(named: Devices, devices: Collection[str]) -> Collection[str]:
@@ -49,46 +47,47 @@ def _among(named: Devices, devices: Collection[str]) -> Collection[str]:
 
 
 class PlanRunner:
-    __slots__ = ("_gate", "_session", "_spoken", "_tools")
+    __slots__ = ("_devices", "_gate", "_goes_on", "_plan", "_session", "_spoken", "_tools")
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._tools = Tools(session)
         self._spoken: tuple[Step, ...] = ()
+        job, run = session.job, session.run
+        self._devices = devices_of_run(job, run) if run.cause else job.scope.capabilities
+        self._plan = job.plan
+        self._goes_on = True
+        if isinstance(job.schedule, Recurring) and job.schedule.until and run.trigger in SCHEDULED:
+            self._plan = Plan(steps=(If(condition=Not(condition=job.schedule.until), then=job.plan.steps),))
+            self._goes_on = False  # until some device shows otherwise
         agent = session.world.agents.get(session.job.task.agent)
         guarded = session.job.policies.managed or (agent and agent.needs_approval)
         self._gate = Gate(session) if guarded and not session.world.pretend else None
 
     def start(self) -> None:
         """Devices whose readings are fresh go ahead at once; each of the others is polled and follows alone."""
-        session = self._session
-        scope = session.job.scope.capabilities
-        stale = self._refreshable() if _needs_readings(session.job.task.plan) else None
+        session, scope = self._session, self._devices
+        stale = self._refreshable() if session.world.hub.registry.pollable else None
         if not stale:
             self._run(scope)
             return
-        tests = [
-            test
-            for step in walk(session.job.plan.steps)
-            if isinstance(step, If)
-            for test in comparisons(step.condition)
-        ]
-        shared = any(test.device in stale for test in tests)
+        branches = [step for step in walk(self._plan.steps) if isinstance(step, If)]
+        shared = any(test.device in stale for step in branches for test in comparisons(step.condition))
         session.polling = len(stale)
-        if not shared and len(stale) < len(scope):
-            self._run({device: None for device in scope if device not in stale})
+        if not shared and (fresh := {device: None for device in scope if device not in stale}):
+            self._run(fresh)
         for device_id, names in stale.items():
             session.world.refresh(session.world.devices[device_id], names, partial(self._refreshed, device_id, shared))
 
     def _refreshable(self) -> dict[str, set[str]]:
         session, stale = self._session, defaultdict(set)
-        for use, devices in uses(session.job.plan, list(session.job.scope.capabilities)):
-            if isinstance(use, Remind) or not hasattr(use, "property"):
+        restored = [
+            one for s in walk(self._plan.steps) if isinstance(s, Temporarily) and not s.afterwards for one in s.steps
+        ]
+        for use, devices in uses(self._plan, list(self._devices)):
+            if not (isinstance(use, Compare | Read | Adjust | Toggle) or (isinstance(use, Set) and use in restored)):
                 continue
-            restores = any(
-                isinstance(s, Temporarily) and not s.afterwards and use in s.steps for s in walk(session.job.plan.steps)
-            )
-            for device_id in devices if restores or isinstance(use, Compare | Read | Adjust | Toggle) else ():
+            for device_id in devices:
                 # A refusal is recorded when the step runs.
                 with suppress(Refused):
                     device, prop = (
@@ -106,30 +105,29 @@ class PlanRunner:
             return
         session.polling -= 1
         if not (shared and session.polling):
-            self._run(session.job.scope.capabilities if shared else (device_id,))
+            self._run(self._devices if shared else _among((device_id,), self._devices))
 
     def _run(self, devices: Collection[str]) -> None:
         session = self._session
         # Held open, so that a step that settles at once does not end the run before the next is queued.
         session.working += 1
-        self._steps(session.job.plan.steps, devices, checking=isinstance(session.job.schedule, Interval))
+        self._steps(self._plan.steps, devices, checking=is_check(session.job))
+        if not (self._goes_on or session.polling):
+            session.notes = ("The task's end condition holds, so it is complete.",)
+            session.ends_task = True
         session.working -= 1
         session.finish_if_done(session.world.clock.now())
 
     def _steps(self, steps: Sequence[Step], devices: Collection[str], *, checking: bool) -> None:
         for step in steps:
-            if isinstance(step, Remind) and not (step.devices or (step.devices is None and devices)):
+            if isinstance(step, Remind) and not (
+                self._session.job.scope.capabilities if step.devices is None else step.devices
+            ):
                 self._say(step, f"Reminder: {step.text}")
             elif isinstance(step, ActionStep):
                 repeating = checking and self._session.run.trigger in SCHEDULED
                 for device in _among(step.devices, devices):
-                    try:
-                        if not self._gate or not self._gate.holds(
-                            device, step, partial(self._tools.act, device, step, repeating=repeating)
-                        ):
-                            self._tools.act(device, step, repeating=repeating)
-                    except Refused as problem:
-                        self._tools.refuse(device, step, problem)
+                    self._act(device, step, repeating)
             elif isinstance(step, If):
                 self._branch(step, devices)
             elif isinstance(step, Read):
@@ -141,6 +139,31 @@ class PlanRunner:
                 self._say(step, step.text)
             elif isinstance(step, AskAgent):
                 self._ask(step)
+            elif isinstance(step, Programme):
+                slot = slot_in_force(step, self._session.rank[0], self._session.job.task.timezone)
+                self._steps(slot.steps, devices, checking=False)
+            elif step not in self._spoken:
+                self._spoken += (step,)
+                self._write_file(step)
+
+    def _write_file(self, step: SaveResult | TakeBackup) -> None:
+        session = self._session
+        if session.world.pretend:
+            session.note(f"A run would write {step.path}.")
+        else:
+            session.spawn(session.world.file_writer(session, step))
+
+    def _act(self, device: str, step: ActionStep, repeating: bool) -> None:
+        tools = self._tools
+        try:
+            if repeating and self._session.job.policies.hold and tools.is_held(device, step):
+                return
+            if not (
+                self._gate and self._gate.holds(device, step, partial(tools.act, device, step, repeating=repeating))
+            ):
+                tools.act(device, step, repeating=repeating)
+        except Refused as problem:
+            tools.refuse(device, step, problem)
 
     def _ask(self, step: AskAgent) -> None:
         """Once, however many devices lead to it."""
@@ -159,7 +182,9 @@ class PlanRunner:
         if step not in self._spoken:
             self._spoken += (step,)
             self._session.note(text)
-            self._session.transcribe("step.message", text=text)
+            self._session.transcribe(
+                "step.message", text=text, channel=step.channel if isinstance(step, Notify) else None
+            )
 
     def _read(self, device_id: str, step: Read) -> None:
         session = self._session
@@ -189,11 +214,12 @@ class PlanRunner:
 
     def _branch(self, step: If, devices: Collection[str]) -> None:
         session = self._session
-        shared: dict[Compare, bool | Refused] = {}
+        shared: dict[Compare, Verdict] = {}
         verdicts: dict[bool, dict[str, None]] = {True: {}, False: {}}
         scope = session.job.scope.capabilities
         for device in devices if len(scope) == 1 else _among(tuple(judged(step, list(scope))), devices):
-            verdict = self._decide(step.condition, device, shared)
+            verdict = decide(step.condition, partial(self._test, device, shared))
+            self._goes_on |= verdict is not False
             if isinstance(verdict, Refused):
                 self._fail_branches(step, device, verdict)
             else:
@@ -218,25 +244,15 @@ class PlanRunner:
         if not dependent:
             self._session.fail(cause_of(problem), f"{device}: {problem}")
 
-    def _decide(self, condition: Condition, device: str, shared: dict[Compare, bool | Refused]) -> bool | Refused:
-        """A refusal stands for "unknown", which the other parts of a condition may make irrelevant."""
-        if isinstance(condition, Compare):
-            if condition.device is None:
-                return self._compare(condition, device)
-            if condition not in shared:
-                verdict = self._compare(condition, condition.device)
-                if isinstance(verdict, Refused):
-                    verdict = type(verdict)(f"on {condition.device}, {verdict}")
-                shared[condition] = verdict
-            return shared[condition]
-        if isinstance(condition, Not):
-            inner = self._decide(condition.condition, device, shared)
-            return inner if isinstance(inner, Refused) else not inner
-        parts = [self._decide(part, device, shared) for part in condition.conditions]
-        decisive = condition.test == "any"
-        return decisive if decisive in parts else next((p for p in parts if isinstance(p, Refused)), not decisive)
+    def _test(self, device: str, shared: dict[Compare, Verdict], test: Compare) -> Verdict:
+        if test.device is None:
+            return self._compare(test, device)
+        if test not in shared:
+            verdict = self._compare(test, test.device)
+            shared[test] = type(verdict)(f"on {test.device}, {verdict}") if isinstance(verdict, Refused) else verdict
+        return shared[test]
 
-    def _compare(self, test: Compare, device_id: str) -> bool | Refused:
+    def _compare(self, test: Compare, device_id: str) -> Verdict:
         try:
             device, prop, judge = self._tools.tested(device_id, test)
             value, age = self._session.world.reading(device, prop.name)

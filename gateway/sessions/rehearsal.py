@@ -62,9 +62,9 @@ class _Unrecorded:
         pass
 
 
-def rehearse(job: Job, world: World, state: Mapping[str, Any]) -> Session:
+def rehearse(job: Job, world: World, state: Mapping[str, Any], due: Instant) -> Session:
     """The session's actions that have no outcome are those that a run would send."""
-    run = Run(0, job.task.id, RunStatus.QUEUED, Trigger.MANUAL, world.clock.now(), job.task.instruction)
+    run = Run(0, job.task.id, RunStatus.QUEUED, Trigger.MANUAL, due, job.task.instruction)
     session = Session(job, run, None, _Pretence(world, state), _Unrecorded())
     PlanRunner(session).start()
     return session

@@ -13,8 +13,10 @@ from gateway.devices.device import Device
 from gateway.domain import ids, values
 from gateway.domain.errors import Withdrawn, quoted
 from gateway.domain.runs import ActionRecord, Outcome, Run, RunStatus, Verdict, dropped, follow_up, judge
+from gateway.domain.tasks import TaskStatus
 from gateway.domain.time import Instant, Timer, span_text
 from gateway.sessions.job import Job
+from gateway.sessions.retrying import next_attempt
 from gateway.sessions.wording import result_text, waiting_text
 from gateway.sessions.world import World
 
@@ -62,7 +64,7 @@ class Session:
 
     actions: list[Action] = field(default_factory=list)
     endings: Sequence[Ending] = ()
-    timer: Timer | None = None  # of a follow-up whose time has not come
+    timer: Timer | None = None  # of a follow-up or a retry whose time has not come
     working: int = 0  # jobs other than actions that must end first, such as a model's turn
     stalled: int = 0  # of those jobs, the ones that only wait for a device
     polling: int = 0
@@ -73,6 +75,7 @@ class Session:
 
     started_at: Instant | None = None
     finished_at: Instant | None = None
+    ends_task: bool = False  # its end condition holds
     failure: Verdict | None = None  # one that no action explains
     skipped: tuple[str, str] | None = None  # the reason, and the same in words
     usage: dict[str, Any] | None = None  # of a model
@@ -104,7 +107,7 @@ class Session:
         self.failure = self.failure or Verdict(RunStatus.FAILED, reason, error)
 
     def skip_if_late(self, now: Instant) -> bool:
-        limit, late = self.job.policies.max_late_seconds, (now - self.run.due_at) // 1000
+        limit, late = self.job.policies.max_late_seconds, (now - self.rank[0]) // 1000
         if limit is None or late <= limit or self.run.is_follow_up:
             return False
         self.skip("too_late", f"it was {span_text(late)} late and the task allows {span_text(limit)}", now)
@@ -263,7 +266,7 @@ class Session:
             result = result_text(self.notes, records, self.world.devices)
         else:
             status = RunStatus.QUEUED if started_at is None else RunStatus.RUNNING
-            plan = self.job.task.plan if started_at is None else None
+            plan = self.run.plan or self.job.task.plan if started_at is None else None
             if self.waiting_on:
                 waiting_for = self.waiting_on
             elif started_at is None or self.cleared or len(records) > 1:
@@ -296,8 +299,19 @@ class Session:
         if self._waiters:
             self._wake_waiters()
 
+    def task_status(self, run: Run) -> TaskStatus | None:
+        """What this snapshot makes of the task, if anything."""
+        if run.finished_at is None or self.run.finished_at is not None:
+            return None
+        if run.status == RunStatus.FAILED and self.job.policies.on_failure == "pause":
+            return TaskStatus.PAUSED
+        return TaskStatus.COMPLETED if self.ends_task else None
+
     def follow_ups(self, run: Run, now: Instant) -> Sequence[Run]:
-        """To be stored with the snapshot that lets their causes leave."""
+        """Runs to store with this snapshot: the endings of what it lets leave, or the next attempt after its failure."""
+        if run.status == RunStatus.FAILED and self.run.finished_at is None and self.job.policies.on_failure == "retry":
+            attempt = next_attempt(self.job, run, self.following, self.world.hub)
+            return [attempt] if attempt else ()
         if not self.endings or run.status != RunStatus.RUNNING:
             return ()
         by_delay: dict[int, dict[tuple[str, str], ActionRecord]] = {}

@@ -11,9 +11,12 @@ from gateway.devices.device import Device
 from gateway.domain import values
 from gateway.domain.checks import may_open
 from gateway.domain.errors import Refused, Withdrawn
+from gateway.domain.occurrences import LAST_INSTANT
 from gateway.domain.plan import Adjust, Compare, Invoke, Remind, Set, Toggle
 from gateway.domain.runs import ActionRecord, Outcome
+from gateway.domain.schedule import CronSchedule
 from gateway.domain.tasks import GUARDED_MAX_LATE_SECONDS
+from gateway.domain.time import iso
 from gateway.sessions.session import Ending, Session
 from gateway.sessions.world import Stale
 
@@ -49,6 +52,25 @@ class Tools:
             action.skip_if_unchanged = True
         self.submit(device, action)
         return action
+
+    def is_held(self, device_id: str, step: ActionStep) -> bool:
+        """Whether the task's hold leaves this setting as a person put it. If so, the run says so."""
+        session = self._session
+        device, action = self.prepare(device_id, step)
+        if action.property is None or (changed_at := device.by_hand.get(action.property)) is None:
+            return False
+        hold, zone = session.job.policies.hold, session.job.task.timezone
+        if isinstance(hold, int):
+            until = changed_at + hold * 1000
+        elif hold and hold != "next_change":
+            until = CronSchedule(expression=f"{hold[3:]} {hold[:2]} * * *").first(changed_at, zone) or 0
+        else:
+            until = LAST_INSTANT
+        if not changed_at <= self._world.clock.now() < until:
+            return False
+        session.note(f"{device.name}: {action.property} was changed by hand, and is left alone.")
+        session.transcribe("step.held", device_id=device_id, property=action.property, changed_at=iso(changed_at, zone))
+        return True
 
     def act_for_a_while(
         self, device_id: str, step: Set | Adjust, seconds: int, afterwards: Iterator[Set] | None
@@ -111,9 +133,7 @@ class Tools:
         action.checked_against = capabilities
         if capabilities.guarded and may_open(step, capabilities):
             limit = session.job.policies.max_late_seconds
-            action.not_after = session.run.due_at + 1000 * int(
-                1 + (GUARDED_MAX_LATE_SECONDS if limit is None else limit)
-            )
+            action.not_after = session.rank[0] + 1000 * int(1 + (GUARDED_MAX_LATE_SECONDS if limit is None else limit))
         return device, action
 
 

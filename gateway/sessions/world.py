@@ -1,6 +1,6 @@
 """What lies outside a session: the devices and the agents' present permissions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from typing import TYPE_CHECKING, Any
 
 from device_adapters.contract import Write
@@ -10,6 +10,7 @@ from gateway.devices.device import Device
 from gateway.devices.hub import DeviceEvent, Hub
 from gateway.devices.readings import Readings
 from gateway.domain.errors import Refused
+from gateway.domain.plan import SaveResult, TakeBackup
 from gateway.domain.scope import Agent
 from gateway.domain.time import Clock, Instant, Timer, span_text
 from gateway.sessions.approvals import Desk
@@ -17,6 +18,7 @@ from gateway.settings import Settings
 
 if TYPE_CHECKING:
     from gateway.sessions.model.runner import ModelRunner
+    from gateway.sessions.session import Session
 
 POLL_WAIT_SECONDS = 10
 
@@ -28,6 +30,7 @@ class Stale(Refused):
 class World:
     pretend = False  # a rehearsal asks neither a model nor a person
     model_runner: "ModelRunner"  # given by the service, since it needs the database
+    file_writer: Callable[["Session", SaveResult | TakeBackup], Coroutine[Any, Any, None]]  # likewise
 
     def __init__(self, hub: Hub, agents: Mapping[str, Agent], clock: Clock, settings: Settings) -> None:
         self.hub = hub

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, Connection, Integer, Text, and_, case, delete, func, null, or_, select, update
 
-from gateway.domain.runs import SCHEDULED, Run, RunStatus, follow_up_again
+from gateway.domain import ids
+from gateway.domain.runs import SCHEDULED, Run, RunStatus, dropped, follow_up_again
 from gateway.domain.tasks import FINISHED, TaskStatus
 from gateway.domain.time import Instant
-from gateway.store import facts
+from gateway.store import facts, task_log
 from gateway.store.bulk import among, encode, given_rows, insert_rows, rows_of
+from gateway.store.runs import active_of
 from gateway.store.tables import runs, tasks
 
 
@@ -23,18 +25,21 @@ class Claim(NamedTuple):
     following: Instant | None
     folded: Sequence[int] = ()  # queued runs that this one stands for
     follow_ups: Sequence[Run] = ()
+    task_status: TaskStatus | None = None
 
 
 class Progress(NamedTuple):
     run: Run
     was: str  # the status on disk
     follow_ups: Sequence[Run] = ()
+    task_status: TaskStatus | None = None  # paused or completed, if the run brings that about
 
 
 class Written(NamedTuple):
     claimed: list[int | None]  # each claim's run id, or None where it did not hold
     refused: set[int]  # runs that were no longer in the status expected
-    queued: list[Run]  # new follow-ups
+    queued: list[Run]  # new follow-ups and retries
+    stopped: dict[int, list[Run]]  # tasks that a run paused or completed, with the queued runs that this dropped
 
 
 _claims = given_rows(
@@ -111,7 +116,25 @@ def write(connection: Connection, claims: Sequence[Claim], progress: Sequence[Pr
     if ended:
         _sum_up(connection, ended)
         follow_ups += filter(None, map(follow_up_again, ended))
-    return Written(claimed, refused, add(connection, follow_ups))
+    stopped = {e.run.task_id: _stop(connection, e.run, e.task_status) for e in held if e.task_status}
+    if any(not run.is_follow_up for run in follow_ups):
+        # A pause or a cancel lets an active run finish, but starts no new attempt.
+        off = tasks.c.status.in_((TaskStatus.PAUSED, TaskStatus.CANCELLED))
+        unwanted = set(
+            connection.scalars(select(tasks.c.id).where(among(tasks.c.id, [r.task_id for r in follow_ups]), off))
+        )
+        follow_ups = [run for run in follow_ups if run.is_follow_up or run.task_id not in unwanted]
+    return Written(claimed, refused, add(connection, follow_ups), stopped)
+
+
+def _stop(connection: Connection, run: Run, status: TaskStatus) -> list[Run]:
+    scheduled = update(tasks).where(tasks.c.id == run.task_id, tasks.c.status == TaskStatus.SCHEDULED)
+    if not connection.execute(scheduled.values(status=status, next_run_at=None, version=tasks.c.version + 1)).rowcount:
+        return []
+    now = run.finished_at or run.due_at
+    line = {"at": now, "level": "info", "event": f"task.{status}", "task_id": ids.task_id(run.task_id)}
+    task_log.append(connection, run.task_id, line | {"reason": run.error or run.result})
+    return drop_queued(connection, run.task_id, now, status, f"the task was {status}")
 
 
 def _claim(connection: Connection, claims: Sequence[Claim]) -> list[int | None]:
@@ -127,7 +150,7 @@ def _claim(connection: Connection, claims: Sequence[Claim]) -> list[int | None]:
             int(run.reason == "overlap"),
             (run.status != RunStatus.SKIPPED) - len(folded),
         )
-        for number, (run, version, was_due_at, following, folded, _) in zip(numbers, claims, strict=True)
+        for number, (run, version, was_due_at, following, folded, _, _) in zip(numbers, claims, strict=True)
         if run.occurrence is not None
     ]
     claimed: list[int | None] = list(numbers)
@@ -182,10 +205,16 @@ def add(connection: Connection, new: Sequence[Run]) -> list[Run]:
     return numbered
 
 
-def drop(connection: Connection, closed: Sequence[Run]) -> None:
-    """Record that queued runs will not start, and give their occurrences back to their task."""
+def drop_queued(connection: Connection, task: int, now: Instant, reason: str, why: str) -> list[Run]:
+    """Record that a task's queued runs will not start, and give their occurrences back to it.
+
+    A follow-up finishes a run that was already active, so it stays.
+    """
+    queued = [run for run in active_of(connection, task) if run.status == RunStatus.QUEUED and not run.is_follow_up]
+    closed = [dropped(run, now, reason, why) for run in queued]
     write(connection, [], [Progress(run._replace(occurrence=None), RunStatus.QUEUED) for run in closed])
     for run in closed:
         if run.occurrence is not None:
             connection.execute(update(runs).where(runs.c.id == run.id).values(occurrence=None))
             connection.execute(update(tasks).where(tasks.c.id == run.task_id).values(runs_left=tasks.c.runs_left + 1))
+    return closed

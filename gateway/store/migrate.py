@@ -23,7 +23,8 @@ def revisions() -> list[str]:
 def stored_revision(connection: Connection) -> str | None:
     if not inspect(connection).has_table(_VERSION.name):
         return None
-    return connection.scalar(select(_VERSION.c.version_num))
+    revision: str | None = connection.scalar(select(_VERSION.c.version_num))
+    return revision
 
 
 def check_known(connection: Connection, name: object) -> None:

@@ -192,7 +192,7 @@ class Recreation:
         meaning = replace(meaning, schedule=Manual(), timezone=task.timezone)
         draft = drafting.draft(asked, meaning, task.agent, directory, self._parts.clock.now(), task.conversation_id)
         assert meaning.plan is not None
-        drafting.require_audience(meaning.plan, meaning.devices, task.conversation_id)
+        drafting.require_audience(meaning.plan, meaning.devices, task.conversation_id, directory)
         scope = load_scope(draft.task.scope)._replace(tags=job.scope.tags, zone=job.scope.zone)
         warnings = list(drafting.warnings(meaning))
         added = [device for key, device in meaning.devices.items() if key not in job.scope.capabilities]

@@ -11,8 +11,7 @@ from gateway.domain.errors import Conflict
 from gateway.domain.runs import SCHEDULED, Run
 from gateway.domain.tasks import Task, TaskStatus
 from gateway.domain.time import Instant
-from gateway.service.tasks import drop_queued
-from gateway.store import lineage, runs, task_log, tasks
+from gateway.store import ledger, lineage, task_log, tasks
 from gateway.store.tasks import Draft
 
 
@@ -44,7 +43,7 @@ def hand_over(connection: Connection, successions: Sequence[Succession], now: In
 
 def _close(connection: Connection, succession: Succession, now: Instant) -> tuple[Task, Draft, Sequence[Run]]:
     number, name = succession.old.id, ids.task_id(succession.old.id)
-    dropped = drop_queued(connection, runs.active_of(connection, number), now, "cancelled")
+    dropped = ledger.drop_queued(connection, number, now, "cancelled", "the task was cancelled")
     old = tasks.get(connection, number)
     cancelled = rules.cancel(old)
     if old.version != succession.old.version:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from gateway.domain.plan import DeviceStep, If, Step, Temporarily
+from gateway.domain.plan import DeviceStep, If, Programme, Step, Temporarily
 
 Keep = Callable[[DeviceStep, str], bool]
 
@@ -23,6 +23,13 @@ def narrowed(steps: tuple[Step, ...], scope: Sequence[str], keep: Keep, *, devic
                 reached = {device for one in inner if isinstance(one, DeviceStep) for device in one.devices or ()}
                 endings = narrowed(step.afterwards, scope, _only(reached), deviceless=False)
                 kept.append(step.model_copy(update={"steps": inner, "afterwards": endings or step.afterwards}))
+        elif isinstance(step, Programme):
+            # Every slot stays, even emptied, or its neighbour would be in force in its place.
+            slots = [
+                s.model_copy(update={"steps": narrowed(s.steps, scope, keep, deviceless=False)}) for s in step.slots
+            ]
+            if any(slot.steps for slot in slots):
+                kept.append(step.model_copy(update={"slots": tuple(slots)}))
         elif isinstance(step, DeviceStep) and (named := scope if step.devices is None else step.devices):
             if devices := tuple(device for device in named if keep(step, device)):
                 kept.append(step.model_copy(update={"devices": devices}))
