@@ -160,6 +160,8 @@ async def test_an_agent_token_reaches_no_other_agents_things_through_a_body_a_fi
         fields = ours.fields() | reach
         fields["items"] = [{k: fields[k] for k in ("text", "devices", "tags", "agent", "key") if k in fields}]
         asked = re.findall(r"[\w:-]*(?:zebra|timer)[\w-]*", json.dumps(reach))
+        if "zebra" in reach.get("text", ""):
+            asked.append("'zebra'")  # the grammar quotes the word that it does not know
         for route in routes:
             if inputs_for(route, fields) != inputs_for(route, ours.fields()):
                 status, text = await walker.ask(route, "ours", ours, fields)
