@@ -13,6 +13,7 @@ import structlog
 import tzlocal
 from aiohttp import web
 
+from gateway import console
 from gateway.api.server import make_application
 from gateway.clock import SystemClock
 from gateway.devices.adapters import load_adapters
@@ -72,7 +73,7 @@ async def running(settings: Settings, clock: Clock | None = None) -> AsyncIterat
         hub.restore()
         await scheduler.recover()
         await scheduler.triggers.load()
-        url = await _listen(settings, service, stack)
+        url = await _listen(parts, service, stack)
         (settings.data_dir / URL_FILE).write_text(url + "\n")
 
         stack.push_async_callback(_save_devices, hub)
@@ -131,8 +132,10 @@ async def _save_devices(hub: Hub) -> None:
         await hub.saver.save_all()
 
 
-async def _listen(settings: Settings, service: Service, stack: AsyncExitStack) -> str:
-    runner = web.AppRunner(make_application(service), access_log=None, shutdown_timeout=1)
+async def _listen(parts: Parts, service: Service, stack: AsyncExitStack) -> str:
+    settings, application = parts.settings, make_application(service)
+    console.mount(application, service, parts)
+    runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
     host, port = host_and_port(settings.listen)

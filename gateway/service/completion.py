@@ -88,7 +88,7 @@ def _condition(schedule: Schedule | None) -> Condition | None:
 
 
 def check_schedule(schedule: Schedule | None, devices: Mapping[str, Device]) -> list[tuple[str, str]]:
-    """Refuse a trigger or an end condition that its devices cannot give. Gives each device and property that it reads."""
+    """Refuse a trigger or end condition that its devices cannot give, or list the devices and properties read."""
     condition = _condition(schedule)
     if condition is None and not isinstance(schedule, OnDevice):
         return []
@@ -103,9 +103,8 @@ def check_schedule(schedule: Schedule | None, devices: Mapping[str, Device]) -> 
         for device in (devices[name] for name in watched if schedule.event not in devices[name].capabilities.events):
             events = device.capabilities.events
             known = f"it has {listed(events)}" if events else "it declares none"
-            raise Refused(
-                f"{quoted(device.name)} has no event {quoted(schedule.event)}; {known}.{suggestion(schedule.event, events)}"
-            )
+            hint = suggestion(schedule.event, events)
+            raise Refused(f"{quoted(device.name)} has no event {quoted(schedule.event)}; {known}.{hint}")
     read = []
     for test in comparisons(condition) if condition else ():
         for device in (devices[name] for name in ((test.device,) if test.device else watched)):

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import structlog
@@ -26,6 +26,7 @@ _SLICE_SECONDS = 0.005
 log = structlog.get_logger()
 
 TaskListener = Callable[[Sequence[Task]], None]  # told once a change is on disk
+Adviser = Callable[[Sequence[Draft]], Awaitable[Iterable[tuple[int, str]]]]  # warnings, by their draft's index
 
 
 class Created(NamedTuple):
@@ -42,6 +43,7 @@ class Creation:
         self._parts = parts
         self._agents = agents
         self.listeners: list[TaskListener] = []
+        self.advisers: list[Adviser] = []
         self._waiting: list[tuple[Sequence[Draft], asyncio.Future[list[Saved]]]] = []
         self._writer: asyncio.Task[None] | None = None
 
@@ -69,6 +71,9 @@ class Creation:
             if time.perf_counter() > pause_at:
                 await asyncio.sleep(0)
                 pause_at = time.perf_counter() + _SLICE_SECONDS
+        for adviser in self.advisers:
+            for index, note in await adviser(drafts):
+                warnings[index].append(note)
         saved = await self.store(drafts)
         repeated = [task for task, is_new in saved if not is_new]
         activity = dict(await self._parts.database.read(with_activity, repeated)) if repeated else {}

@@ -308,7 +308,7 @@ class Session:
         return TaskStatus.COMPLETED if self.ends_task else None
 
     def follow_ups(self, run: Run, now: Instant) -> Sequence[Run]:
-        """Runs to store with this snapshot: the endings of what it lets leave, or the next attempt after its failure."""
+        """Runs to store with this snapshot: the endings of what it lets leave, or the attempt after its failure."""
         if run.status == RunStatus.FAILED and self.run.finished_at is None and self.job.policies.on_failure == "retry":
             attempt = next_attempt(self.job, run, self.following, self.world.hub)
             return [attempt] if attempt else ()

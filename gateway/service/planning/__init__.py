@@ -1,0 +1,13 @@
+from gateway.service.core import Core
+from gateway.service.parts import Loops, Parts
+
+
+class Planning:
+    def __init__(self, parts: Parts, core: Core) -> None:
+        pass
+
+    async def load(self) -> None:
+        pass
+
+    def loops(self) -> Loops:
+        return {}
