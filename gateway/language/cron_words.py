@@ -53,11 +53,11 @@ def _days(days: str, weekdays: str) -> str:
     if days != "*" and len(numbers) < 31:
         named = [_spans(numbers, ordinal)] * bool(numbers) + ["last day"] * ("l" in days)
         dates = f"the {' and the '.join(named)} of the month"
-    names = _weekdays(weekdays)
+    names = describe_weekdays(weekdays)
     return f"{dates} if it is {names}" if dates and names else dates or names
 
 
-def _weekdays(field: str) -> str:
+def describe_weekdays(field: str) -> str:
     if field.startswith("l"):
         return f"the last {WEEKDAYS[int(field[1:]) % 7]} of the month"
     if "#" in field:

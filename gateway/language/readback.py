@@ -1,18 +1,20 @@
 """Plans and schedules in words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 
 from device_adapters.capabilities import Role, Scalar
 from gateway.domain import plan as p
 from gateway.domain.directory import KnownDevice
+from gateway.domain.errors import listed
 from gateway.domain.occurrences import Recurring
 from gateway.domain.programmes import cron_lines
-from gateway.domain.schedule import Calendar, CronSchedule, Interval, Once, Schedule
+from gateway.domain.schedule import Calendar, CronSchedule, Interval, Once, Schedule, Sun
 from gateway.domain.time import span_text, zone
+from gateway.domain.triggers import OnDevice, OnEvent, OnFolder, OnPresence, OnState
 from gateway.domain.units import number_text
-from gateway.language.cron_words import describe_cron, joined
+from gateway.language.cron_words import describe_cron, describe_weekdays, joined
 
 _NAMES_SHOWN = 3
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
@@ -39,30 +41,62 @@ def describe_duration(seconds: int) -> str:
     return " ".join(parts) or "0 seconds"
 
 
-def describe_schedule(schedule: Schedule, timezone: str) -> str:
-    def moment(at: datetime) -> str:
-        local = at.astimezone(zone(timezone))
-        return f"{local:%a} {local.day} {local:%b %Y} at {local:%H:%M:%S}".removesuffix(":00")
-
+def describe_schedule(schedule: Schedule, timezone: str, devices: Mapping[str, KnownDevice] | None = None) -> str:
+    """`devices` is the task's scope. Without it, devices go by their ids."""
+    reader = _Reader(devices or {})
     match schedule:
         case Once():
-            return f"Once, on {moment(schedule.at)} ({timezone})"
+            return f"Once, on {_moment(schedule.at, timezone)} ({timezone})"
+        case OnDevice():
+            pause = schedule.cooldown_seconds
+            return f"When {reader.trigger(schedule)}" + f", at most once in {describe_duration(pause)}" * bool(pause)
+        case OnFolder():
+            matching = "" if schedule.pattern == "*" else f" matching {schedule.pattern}"
+            return f"When a file{matching} is {' or '.join(schedule.changes)} in {schedule.path}"
+        case Recurring():
+            limits = list(_limits(schedule, timezone, reader))
+            elapsed = isinstance(schedule, Interval) and not (schedule.starts_at or schedule.ends_at)
+            return _capitalised(", ".join([_rhythm(schedule), *limits]) + ("" if elapsed else f" ({timezone})"))
+    return "Only when run by hand"
+
+
+def _moment(at: datetime, timezone: str) -> str:
+    local = at.astimezone(zone(timezone))
+    return f"{local:%a} {local.day} {local:%b %Y} at {local:%H:%M:%S}".removesuffix(":00")
+
+
+def _rhythm(schedule: Recurring) -> str:
+    match schedule:
         case Interval():
             period = describe_duration(schedule.seconds)
-            text = "every " + (period.removeprefix("1 ") if period.count(" ") == 1 else period)
+            return "every " + (period.removeprefix("1 ") if period.count(" ") == 1 else period)
         case CronSchedule():
-            text = describe_cron(schedule.expression)
+            return describe_cron(schedule.expression)
         case Calendar():
-            text = "; and ".join(map(describe_cron, schedule.expressions))
-            if every := schedule.every:
-                text += f", once in {every.count} {every.unit}s counting from {every.anchor.isoformat()}"
-        case _:
-            return "Only when run by hand"
-    assert isinstance(schedule, Recurring)
-    bounds = [f"{word} {moment(at)}" for word, at in (("from", schedule.starts_at), ("until", schedule.ends_at)) if at]
-    times = [f"{schedule.count:,} time{'s' * (schedule.count != 1)}"] if schedule.count else []
-    where = f" ({timezone})" if bounds or not isinstance(schedule, Interval) else ""
-    return _capitalised(", ".join([text, *bounds, *times]) + where)
+            text, every = "; and ".join(map(describe_cron, schedule.expressions)), schedule.every
+            return text + (f", once in {every.count} {every.unit}s counting from {every.anchor}" if every else "")
+    assert isinstance(schedule, Sun)
+    offset = schedule.offset_seconds
+    lead = f"{describe_duration(abs(offset))} {'before' if offset < 0 else 'after'}" if offset else "at"
+    days = describe_weekdays(",".join(map(str, schedule.weekdays or ())) or "*")
+    return f"{'on ' + days if days else 'every day'}{',' * bool(offset)} {lead} {schedule.event}"
+
+
+def _limits(schedule: Recurring, timezone: str, reader: "_Reader") -> Iterator[str]:
+    if schedule.jitter_seconds:
+        yield f"up to {describe_duration(schedule.jitter_seconds)} later at random"
+    if holidays := schedule.except_holidays:
+        where = ", ".join(filter(None, (holidays.region, holidays.country)))
+        yield "except on public holidays" + (where and f" in {where}")
+    if dates := schedule.except_dates:
+        yield f"except on {listed(sorted(dates), 6)}"
+    for word, at in (("from", schedule.starts_at), ("until", schedule.ends_at)):
+        if at:
+            yield f"{word} {_moment(at, timezone)}"
+    if schedule.until:
+        yield f"until {reader.condition(schedule.until)}"
+    if schedule.count:
+        yield f"{schedule.count:,} time{'s' * (schedule.count != 1)}"
 
 
 def describe_plan(plan: p.Plan, devices: Mapping[str, KnownDevice]) -> str:
@@ -116,12 +150,12 @@ class _Reader:
                 shown = self._devices if step.devices is None else step.devices
                 return f"show the reminder “{step.text}”" + (f" on {self._names(step.devices)}" if shown else "")
             case p.Notify():
-                return f"tell you “{step.text}”"
+                return f"tell you “{step.text}”" + (f" on the channel {step.channel}" if step.channel else "")
             case p.Read():
                 return f"report {self._of(step.property, step.devices)}"
             case p.If():
                 otherwise = f"; otherwise {self.steps(step.otherwise)}" if step.otherwise else ""
-                return f"if {self._condition(step.condition)}, {self.steps(step.then)}{otherwise}"
+                return f"if {self.condition(step.condition)}, {self.steps(step.then)}{otherwise}"
             case p.Temporarily():
                 afterwards = self.steps(step.afterwards) if step.afterwards else "put back what was there"
                 return f"{self.steps(step.steps)} for {describe_duration(step.seconds)}, then {afterwards}"
@@ -139,15 +173,27 @@ class _Reader:
             case p.AskAgent():
                 return f"ask the agent: “{step.prompt}”"
 
-    def _condition(self, condition: p.Condition, nested: bool = False) -> str:
+    def trigger(self, trigger: OnDevice) -> str:
+        watched = trigger.devices or tuple(self._devices)
+        who = self._names(trigger.devices) if len(watched) < 2 else f"any of {self._names(trigger.devices)}"
+        if isinstance(trigger, OnEvent):
+            return f"{who} reports {trigger.event}"
+        assert isinstance(trigger, OnState | OnPresence)
+        lasting = f" for {describe_duration(trigger.for_seconds)}" if trigger.for_seconds else ""
+        if isinstance(trigger, OnState):
+            return self.condition(trigger.condition, about=trigger.devices) + lasting
+        return f"{who} {'has been' if lasting else 'goes'} {'online' if trigger.online else 'offline'}{lasting}"
+
+    def condition(self, condition: p.Condition, nested: bool = False, about: p.Devices = None) -> str:
+        """`about` holds the devices that a test which names none is judged on."""
         if isinstance(condition, p.Not):
-            return f"it is not so that {self._condition(condition.condition, nested=True)}"
+            return f"it is not so that {self.condition(condition.condition, True, about)}"
         if isinstance(condition, p.Combine):
             word = " and " if condition.test == "all" else " or "
-            text = word.join(self._condition(inner, nested=True) for inner in condition.conditions)
+            text = word.join(self.condition(inner, True, about) for inner in condition.conditions)
             return f"({text})" if nested else text
-        alone = not condition.device and len(self._devices) > 1
-        device = "a device" if alone else self._names((condition.device,) if condition.device else None)
+        alone = not condition.device and len(about or self._devices) > 1
+        device = "a device" if alone else self._names((condition.device,) if condition.device else about)
         operator = _OPERATORS[condition.operator]
         if isinstance(condition.value, bool) and condition.property in _STATES:
             return f"{device} {operator} {_STATES[condition.property][condition.value]}"
