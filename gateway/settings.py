@@ -22,6 +22,8 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from gateway.domain.errors import Refused, quoted, suggestion
 from gateway.domain.time import zone_name
 
+_SECRET_WORDS = ("password", "token", "key", "broker", "database", "models", "mcp_", "channels")
+
 
 def host_and_port(address: str) -> tuple[str, int]:
     try:
@@ -136,6 +138,7 @@ class Settings(BaseSettings):
     region: str | None = None
     watch_roots: tuple[Path, ...] = ()
     results_dir: Path | None = None
+    backups_kept: int = Field(7, ge=1, le=10_000)
     channels: dict[EntryName, SecretStr] = Field(default_factory=dict)
 
     models: dict[EntryName, ModelSettings] = Field(default_factory=dict)
@@ -157,10 +160,15 @@ class Settings(BaseSettings):
     def _zone(cls, name: str | None) -> str | None:
         return name and zone_name(name)
 
-    @field_validator("data_dir")
+    @field_validator("data_dir", "results_dir")
     @classmethod
-    def _folder(cls, folder: Path) -> Path:
-        return folder.expanduser().absolute()
+    def _folder(cls, folder: Path | None) -> Path | None:
+        return folder and folder.expanduser().absolute()
+
+    @field_validator("watch_roots")
+    @classmethod
+    def _folders(cls, folders: tuple[Path, ...]) -> tuple[Path, ...]:
+        return tuple(folder.expanduser().absolute() for folder in folders)
 
     @model_validator(mode="after")
     def _certificate_with_key(self) -> Self:
@@ -189,7 +197,7 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
 
 def _complaint(error: Any) -> str:
     name = ".".join(map(str, error["loc"]))
-    secret = any(word in name for word in ("password", "token", "key", "broker", "database", "models.", "mcp_"))
+    secret = any(word in name for word in _SECRET_WORDS)
     shown = "" if secret or isinstance(error["input"], dict | list) else f" {quoted(error['input'])}"
     return f"The setting {name}{shown} is not valid: {error['msg'].removeprefix('Value error, ')}."
 
@@ -208,8 +216,13 @@ def _read(config: Path) -> dict[str, Any]:
         raise Refused(f"Cannot read the configuration {config}: {problem.strerror}. Check the path.") from None
     except ValueError as problem:
         raise Refused(f"The configuration {config} is not valid TOML in UTF-8: {problem}.") from None
-    # A path in the file means the same wherever the gateway is started from.
-    paths = {
-        name: value for name, value in values.items() if name.endswith(("_dir", "_file")) and isinstance(value, str)
+    return values | {
+        name: _beside(config, value) for name, value in values.items() if name.endswith(("_dir", "_file", "_roots"))
     }
-    return values | {name: config.parent / Path(value).expanduser() for name, value in paths.items()}
+
+
+def _beside(config: Path, value: Any) -> Any:
+    """A path in the file means the same wherever the gateway is started from."""
+    if isinstance(value, list):
+        return [_beside(config, item) for item in value]
+    return config.parent / Path(value).expanduser() if isinstance(value, str) else value
