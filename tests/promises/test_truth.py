@@ -1,11 +1,7 @@
 """Promises 11 to 14."""
 
-import json
-import subprocess
-
 import pytest
 
-from tests.support.mosquitto import program
 from tests.support.rig import eventually, outcomes
 
 MANUAL = {"kind": "manual"}
@@ -23,12 +19,6 @@ async def run_once(rig, instruction, *devices, wait=0, **fields):
 async def fetch(rig, run):
     await rig.settle()
     return await rig.call("GET", f"/runs/{run['id']}")
-
-
-def retain_state(rig, device, **state):
-    topic, body = f"v1/thermostat/{device.name}/telemetry", json.dumps({"type": "state", "data": state})
-    command = [program("mosquitto_pub"), "-p", str(rig.broker.port), "-q", "1", "-r", "-t", topic, "-m", body]
-    subprocess.run(command, check=True)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +55,7 @@ async def test_a_lost_link_leaves_the_outcome_unknown_and_retained_state_proves_
     rig.broker.stop()
     await eventually(lambda: not rig.parts.hub.link.connected and not rig.stage.up.is_set())
     rig.broker.start()
-    retain_state(rig, hall, target_temperature=21)  # before the gateway, in this thread, can reconnect
+    rig.retain_state(hall, target_temperature=21)  # before the gateway, in this thread, can reconnect
     await eventually(lambda: rig.parts.hub.link.connected and rig.stage.up.is_set())
     await rig.advance(30)
     assert (outcomes(await fetch(rig, run)), len(hall.commands)) == (["unknown"], 1)
@@ -115,7 +105,7 @@ async def test_each_device_is_judged_alone_and_a_stale_reading_does_not_act(rig)
 async def test_a_retained_reading_has_no_age(rig):
     hall = await rig.device()
     await rig.stop()
-    retain_state(rig, hall, current_temperature=33)
+    rig.retain_state(hall, current_temperature=33)
     await rig.start()
     run = await run_once(rig, CHECK, hall)
     assert (run["status"], run["reason"], hall.commands) == ("failed", "stale_reading", [])

@@ -1,8 +1,10 @@
 """A whole gateway in the test's process, on an injected clock, with real SQLite, HTTP and Mosquitto."""
 
 import asyncio
+import json
 import shutil
 import sqlite3
+import subprocess
 from contextlib import AsyncExitStack, closing
 
 import aiohttp
@@ -11,6 +13,7 @@ from gateway.app import running
 from gateway.settings import Settings
 from tests.support.clock import FakeClock, instant
 from tests.support.devices import LOCK, SWITCH, THERMOSTAT, Stage
+from tests.support.mosquitto import program
 
 TOKEN = "test-admin-token"
 SPECS = {"thermostat": THERMOSTAT, "switch": SWITCH, "lock": LOCK}
@@ -99,6 +102,7 @@ class Rig:
             await asyncio.sleep(0)
         while scheduler.busy and not scheduler.recorder.failing_since and not self.parts.database.last_error:
             await asyncio.sleep(0.0002)
+        await asyncio.sleep(0)
 
     async def _flush_broker(self, hub):
         """A marker each way: when both have arrived, so has everything sent before them."""
@@ -160,6 +164,11 @@ class Rig:
         device.status("online", **usual | state)
         await self.settle()
         return device
+
+    def retain_state(self, device, **state):
+        topic, body = f"v1/thermostat/{device.name}/telemetry", json.dumps({"type": "state", "data": state})
+        command = [program("mosquitto_pub"), "-p", str(self.broker.port), "-q", "1", "-r", "-t", topic, "-m", body]
+        subprocess.run(command, check=True)
 
     async def task(self, text, *devices, **fields):
         task = await self.call("POST", "/tasks", {"text": text, "devices": [d.id for d in devices], **fields})
