@@ -1,7 +1,6 @@
 """Wires the parts together. This is the only place that knows them all."""
 
 import asyncio
-import gc
 import signal
 import ssl
 import sys
@@ -21,6 +20,7 @@ from gateway.devices.hub import Hub
 from gateway.domain.errors import Refused, Unavailable
 from gateway.domain.scope import Agent
 from gateway.domain.time import Clock, zone_name
+from gateway.garbage import collect_when_quiet
 from gateway.logs import configure_logging
 from gateway.mqtt.embedded import EmbeddedBroker
 from gateway.mqtt.link import LinkSettings
@@ -171,9 +171,12 @@ def serve(settings: Settings, beside: Callable[[Gateway], Awaitable[None]] | Non
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
         async with running(settings) as gateway:
-            # What start-up made is never garbage, and a burst should not pay for scanning it.
-            gc.freeze()
-            jobs = [asyncio.ensure_future(job) for job in (stop.wait(), *([beside(gateway)] if beside else []))]
+            work = [
+                stop.wait(),
+                collect_when_quiet(gateway.parts.scheduler.is_quiet),
+                *([beside(gateway)] if beside else []),
+            ]
+            jobs = [asyncio.ensure_future(job) for job in work]
             done, pending = await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
             for job in pending:
                 job.cancel()
@@ -181,7 +184,6 @@ def serve(settings: Settings, beside: Callable[[Gateway], Awaitable[None]] | Non
             done.pop().result()
 
     sink = configure_logging(settings.log_level)
-    gc.set_threshold(50_000, 10, 10)
     # A database thread must not wait long for the interpreter while the event loop is busy sending.
     sys.setswitchinterval(0.0005)
     try:

@@ -31,6 +31,7 @@ class Bucket(NamedTuple):
 
 
 _WIDTH = len(Bucket._fields)
+_NONE_CLOSED = {FINE: array("d"), COARSE: array("d")}  # shared, and never changed
 
 
 class Series:
@@ -40,7 +41,7 @@ class Series:
 
     def __init__(self, device: str, name: str) -> None:
         self.device, self.name = device, name
-        self.closed = {FINE: array("d"), COARSE: array("d")}
+        self.closed = _NONE_CLOSED
         self.at = self.end = 0  # the latest report, and the end of the open bucket or 0
         self.area = self.low = self.high = self.last = 0.0
 
@@ -60,7 +61,7 @@ class Series:
         packed = self.closed[length]
         _drop_from(packed, bucket[0])
         # A new array of the exact size, since one that grows keeps room to spare.
-        self.closed[length] = packed[(1 - KEPT[length]) * _WIDTH :] + array("d", bucket)
+        self.closed = {**self.closed, length: packed[(1 - KEPT[length]) * _WIDTH :] + array("d", bucket)}
 
     def begin(self, value: float, now: Instant) -> None:
         self.close()

@@ -13,17 +13,19 @@ from gateway.domain.schedule import load_schedule
 from gateway.domain.tasks import DAMAGE, Task
 from gateway.domain.time import Clock, Instant
 from gateway.scheduler import recovery
+from gateway.scheduler.roster import Ready, Roster
 from gateway.sessions.job import Job, decode
 from gateway.store import tasks
 from gateway.store.database import Database
 
 LOOKAHEAD_MS = 10_000
-SLICE = 500  # tasks between turns of the event loop
+SLICE = 250  # tasks between turns of the event loop
 
 
 class Due(NamedTuple):
     job: Job
     occurrence: Occurrence  # as it will be if the task is taken on time
+    ready: Ready | None
 
 
 @lru_cache(maxsize=4096)
@@ -39,9 +41,10 @@ def occurrence_at(due: Due, now: Instant) -> Occurrence:
 
 
 class Agenda:
-    def __init__(self, database: Database, clock: Clock, on_change: Callable[[], None]) -> None:
+    def __init__(self, database: Database, clock: Clock, roster: Roster, on_change: Callable[[], None]) -> None:
         self._database = database
         self._clock = clock
+        self._roster = roster
         self._on_change = on_change
         self.until: Instant | None = None  # every task due by then has been asked for; None while closed
         self.failing_since: float | None = None
@@ -142,7 +145,9 @@ class Agenda:
 
     def _prepare(self, task: Task) -> Due:
         assert task.next_run_at is not None
-        return Due(decode(task), _latest(task.schedule, task.timezone, task.next_run_at, task.next_run_at))
+        job, occurrence = decode(task), _latest(task.schedule, task.timezone, task.next_run_at, task.next_run_at)
+        ahead = occurrence.due > self._clock.now() and not recovery.is_retracing(task)
+        return Due(job, occurrence, self._roster.make_ready(job, occurrence) if ahead else None)
 
     def _forget(self, number: int) -> None:
         if number in self._time_of:

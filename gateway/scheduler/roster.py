@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from device_adapters.contract import Write
 from gateway.devices.action import Action
@@ -10,12 +10,21 @@ from gateway.domain import ids
 from gateway.domain.occurrences import Occurrence
 from gateway.domain.runs import GOOD, Outcome, Run, RunStatus, Trigger
 from gateway.domain.schedule import Once
+from gateway.domain.scope import Agent
 from gateway.domain.time import Instant
 from gateway.scheduler.recorder import Recorder
-from gateway.sessions.job import Job
+from gateway.sessions.job import Job, is_foregone
 from gateway.sessions.plan_runner import PlanRunner
 from gateway.sessions.session import Session
 from gateway.sessions.world import World
+
+
+class Ready(NamedTuple):
+    """A session made ahead of its time. It holds only while the devices and the agent are as they were."""
+
+    session: Session
+    revision: int
+    agent: Agent | None
 
 
 class Roster:
@@ -43,20 +52,37 @@ class Roster:
         session.withdraw_actions()
         self.remove(session)
 
+    def make_ready(self, job: Job, occurrence: Occurrence) -> Ready:
+        """Do ahead of the due time what does not depend on it."""
+        session, agent = self._session(job, occurrence, Trigger.SCHEDULE), self._world.agents.get(job.task.agent)
+        if agent and not agent.needs_approval and job.scope.capabilities and is_foregone(job):
+            session.early = True
+            PlanRunner(session).start()
+            if session.notes or any(action.outcome for action in session.actions) or not session.actions:
+                session = self._session(job, occurrence, Trigger.SCHEDULE)
+        return Ready(session, self._world.hub.registry.revision, agent)
+
+    def _session(self, job: Job, occurrence: Occurrence, trigger: Trigger, missed: int = 0) -> Session:
+        due = occurrence.due
+        run = Run(0, job.task.id, RunStatus.QUEUED, trigger, due, job.task.instruction, missed, due)
+        return Session(job, run, occurrence.following, self._world, self._recorder, occurrence.delayed_by)
+
     def admit(
-        self, job: Job, occurrence: Occurrence, now: Instant, catching_up: bool, folded: Sequence[Run]
+        self, job: Job, occurrence: Occurrence, ready: Ready | None, now: Instant, late: bool, folded: Sequence[Run]
     ) -> Session | None:
-        """Make an occurrence's session. It is not yet begun, so that every earlier run gives way before any merging."""
-        task, due = job.task, occurrence.due
+        """Give an occurrence its session. It is not yet begun, so that earlier runs give way before any merging."""
+        task, world = job.task, self._world
         earlier = self.by_task.get(task.id, ())
-        if earlier and any(other.run.occurrence == due or other.stored is None for other in earlier):
+        if earlier and any(other.run.occurrence == occurrence.due or other.stored is None for other in earlier):
             return None  # read before its claim reached the disk; it is read again afterwards
-        missed = occurrence.missed + sum(run.missed + 1 for run in folded) if folded else occurrence.missed
-        trigger = Trigger.CATCH_UP if catching_up or missed else Trigger.SCHEDULE
-        run = Run(0, task.id, RunStatus.QUEUED, trigger, due, task.instruction, missed, due)
-        session = Session(job, run, occurrence.following, self._world, self._recorder, occurrence.delayed_by)
-        if folded:
+        if late or folded or occurrence.missed:
+            missed = occurrence.missed + sum(run.missed + 1 for run in folded)
+            session = self._session(job, occurrence, Trigger.CATCH_UP, missed)
             session.folded = [run.id for run in folded]
+        elif ready and ready.revision == world.hub.registry.revision and ready.agent is world.agents.get(task.agent):
+            session = ready.session
+        else:
+            session = self._session(job, occurrence, Trigger.SCHEDULE)
         if earlier and not isinstance(job.schedule, Once):
             # A list, since every one of them must give way.
             at_work = [other for other in list(earlier) if not other.run.is_follow_up and self._give_way(other)]
@@ -108,6 +134,10 @@ class Roster:
                 )
             elif session.skipped or session.skip_if_late(now):
                 self._recorder.changed(session)
+            elif session.early:
+                session.early = False
+                for action in session.actions:
+                    self._delivery.submit(self._world.devices[action.device], action, now)
             else:
                 PlanRunner(session).start()
         except Exception as problem:

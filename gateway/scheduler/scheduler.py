@@ -10,6 +10,7 @@ import structlog
 
 from gateway.clock import wait
 from gateway.domain.errors import Unavailable
+from gateway.domain.occurrences import LAST_INSTANT
 from gateway.domain.plan import load_plan
 from gateway.domain.runs import SCHEDULED, Run, RunStatus
 from gateway.domain.tasks import DAMAGE, Task
@@ -28,6 +29,8 @@ from gateway.store.database import Database
 DOWNTIME_MS = 10_000
 STALLED_AFTER_SECONDS = 15
 
+_QUIET_MS = 1500
+
 log = structlog.get_logger()
 
 
@@ -37,9 +40,9 @@ class Scheduler:
         self._hub = world.hub
         self._clock = world.clock
         self._wake = asyncio.Event()
-        self.agenda = Agenda(database, self._clock, self.wake)
         self.recorder = Recorder(database, self._hub.delivery, self._clock, self)
         self.roster = Roster(world, self.recorder)
+        self.agenda = Agenda(database, self._clock, self.roster, self.wake)
         self.triggers = Triggers(database, world, self.roster)
         self._arrivals: list[tuple[Run, Task]] = []  # queued on disk and not yet in memory
         self._must_recover = True
@@ -55,6 +58,11 @@ class Scheduler:
     def busy(self) -> bool:
         """Whether there is work to do that does not wait for the clock or a device."""
         return self._working or self._wake.is_set() or self.agenda.busy or self.recorder.busy or self.triggers.busy
+
+    def is_quiet(self) -> bool:
+        """Whether a pause of a moment would make nothing late."""
+        soon = (self.agenda.next_due or LAST_INSTANT) < self._clock.now() + _QUIET_MS
+        return not (soon or self.busy or self._hub.delivery.ready or self._hub.inbox.busy)
 
     def trouble(self) -> str | None:
         """Why due work is not being started, if it is not. A lost broker is no fault of the scheduler's."""
@@ -194,15 +202,17 @@ class Scheduler:
         for index, entry in enumerate(due, 1):
             occurrence = occurrence_at(entry, now)
             late = occurrence.due < self._available_since or now - occurrence.due > DOWNTIME_MS
-            if session := self.roster.admit(entry.job, occurrence, now, late, folded.get(entry.job.task.id, ())):
+            if session := self.roster.admit(
+                entry.job, occurrence, entry.ready, now, late, folded.get(entry.job.task.id, ())
+            ):
                 sessions.append(session)
-            if index % (4 * SLICE) == 0:
+            if index % (8 * SLICE) == 0:
                 await self._breathe()
         sessions.sort(key=attrgetter("rank"))
         for index, session in enumerate(sessions, 1):
             if not session.abandoned:
                 self.roster.begin(session, now)
-            if index % (4 * SLICE) == 0:
+            if index % (8 * SLICE) == 0:
                 await self._breathe()
 
     async def _breathe(self) -> None:

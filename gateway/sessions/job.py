@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gateway.domain.cron import parse_cron
 from gateway.domain.occurrences import Recurring
-from gateway.domain.plan import Plan, load_plan
+from gateway.domain.plan import Invoke, Plan, Programme, Remind, Set, load_plan
 from gateway.domain.runs import Run
 from gateway.domain.schedule import CronSchedule, Interval, Schedule, load_schedule
 from gateway.domain.scope import Scope, load_scope
@@ -34,6 +34,17 @@ def devices_of_run(job: Job, run: Run) -> Collection[str]:
         return {cause: None}
     left_out = job.schedule.left_out(scope, cause)
     return {device: None for device in scope if device not in left_out}
+
+
+def is_foregone(job: Job) -> bool:
+    """Whether the task's actions depend on nothing that is read at its due time."""
+    until = isinstance(job.schedule, Recurring) and job.schedule.until
+    return not (until or job.policies.hold or job.policies.managed) and _only_commands(job.task.plan)
+
+
+@lru_cache(maxsize=4096)
+def _only_commands(stored_plan: str) -> bool:
+    return all(isinstance(step, Set | Invoke | Remind | Programme) for step in load_plan(stored_plan).steps)
 
 
 def is_check(job: Job) -> bool:

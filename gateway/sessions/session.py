@@ -56,6 +56,7 @@ class Session:
 
     run_id: str = ""
     stored: str | None = None  # the status on disk
+    early: bool = False  # its actions are made but not yet queued, since its time has not come
     dirty: int = 0  # how urgently the record on disk needs to catch up
     eager: bool = False  # an action or a model waits for the run to be on disk as running
     abandoned: bool = False  # taken out of memory before it started; what is on disk stands

@@ -105,7 +105,8 @@ class Tools:
         if self._session.over:
             raise Withdrawn("the run has ended")
         self._session.add(action)
-        self._world.submit(device, action, self._world.clock.now())
+        if not self._session.early:
+            self._world.submit(device, action, self._world.clock.now())
 
     def prepare(self, device_id: str, step: ActionStep) -> tuple[Device, Action]:
         """Check a step and make its action, which goes nowhere until it is submitted."""

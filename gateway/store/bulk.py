@@ -5,7 +5,7 @@ while the event loop is busy. One statement does all of its work without the loc
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -84,13 +84,20 @@ def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bo
     return column.in_(given_rows(value=kind).params(encode([value] for value in values)))
 
 
-@cache
+@lru_cache(maxsize=256)
 def _insert(table: Table, names: tuple[str, ...]) -> Insert:
     return insert(table).from_select(names, rows_of(table, names))
 
 
-def insert_rows(connection: Connection, table: Table, names: tuple[str, ...], rows: Iterable[Sequence[Any]]) -> None:
-    connection.execute(_insert(table, names), encode(rows))
+def insert_rows(connection: Connection, table: Table, names: tuple[str, ...], rows: Sequence[Sequence[Any]]) -> None:
+    # The database pays for each value that it picks out of the JSON, so columns that are all null are left out.
+    columns = {
+        name: cells
+        for name, cells in zip(names, zip(*rows, strict=True), strict=False)
+        if cells.count(None) < len(cells)
+    }
+    if columns:
+        connection.execute(_insert(table, tuple(columns)), encode(zip(*columns.values(), strict=True)))
 
 
 @cache

@@ -60,7 +60,7 @@ messages = Table(
 awaited_runs = Table("awaited_runs", metadata, Column("id", Id, primary_key=True, autoincrement=False))
 
 _SPOKEN = tasks.c.conversation_id.is_not(None)
-Index("tasks_by_conversation", tasks.c.conversation_id, sqlite_where=_SPOKEN, postgresql_where=_SPOKEN)
+Index("tasks_by_conversation", tasks.c.conversation_id, sqlite_where=_SPOKEN)
 
 
 class Role(StrEnum):

@@ -55,7 +55,10 @@ def by_keys(connection: Connection, keys: Sequence[str]) -> dict[str | None, Tas
 
 
 def due_between(connection: Connection, after: Instant | None, until: Instant) -> list[Task]:
-    return where(connection, tasks.c.next_run_at <= until, *([] if after is None else [tasks.c.next_run_at > after]))
+    query = _ALL.where(tasks.c.next_run_at <= until, *([] if after is None else [tasks.c.next_run_at > after]))
+    # Tasks that are due together mostly say the same, so they share their values instead of holding copies.
+    shared: dict[object, object] = {}
+    return [Task._make(map(shared.setdefault, row, row)) for row in connection.execute(query)]
 
 
 def untimed(connection: Connection) -> list[Task]:

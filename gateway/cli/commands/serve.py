@@ -1,3 +1,4 @@
+import gc
 from typing import Annotated
 
 import typer
@@ -21,6 +22,11 @@ def command(
 
     Without --broker it starts the embedded one. Logs go to standard error. Ctrl-C stops it gracefully.
     """
+    from gateway.language.lexicon import language
+
+    # Building the grammar takes a moment and leaves megabytes free, which the imports below then fill.
+    language("en")
+    gc.collect()
     from gateway.app import serve
 
     serve(location.settings(listen=listen, broker=broker, database=database, timezone=timezone, log_level=log_level))

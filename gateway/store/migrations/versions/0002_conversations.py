@@ -42,4 +42,4 @@ def upgrade() -> None:
     op.create_index("messages_by_conversation", "messages", ["conversation_id", "id"])
     op.create_table("awaited_runs", sa.Column("id", ID, primary_key=True, autoincrement=False))
     spoken = sa.text("conversation_id IS NOT NULL")
-    op.create_index("tasks_by_conversation", "tasks", ["conversation_id"], sqlite_where=spoken, postgresql_where=spoken)
+    op.create_index("tasks_by_conversation", "tasks", ["conversation_id"], sqlite_where=spoken)
