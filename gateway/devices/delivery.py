@@ -204,7 +204,9 @@ class Delivery:
         if isinstance(action.request, Write):
             lane.device.by_hand.pop(action.request.property, None)
             action.before = lane.device.state.get(action.request.property)
-            lane.last_writes[action.request.property] = LastWrite(action.request.value, action.sent_at)
+            lane.last_writes[action.request.property] = LastWrite(
+                action.request.value, action.sent_at, action.request_id
+            )
 
     def answered(self, lane: Lane, action: Action) -> None:
         """The device has reacted, so the next command may follow."""

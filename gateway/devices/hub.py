@@ -78,6 +78,13 @@ class Hub:
         self.on_link: list[Callable[[bool], None]] = []
         self.watchers: list[Watcher] = []  # of every device; a Presence comes only when it changes
         self.handlers: dict[type, Callable[[Adapter, Any], None]] = {}  # for the events that others act on
+        self._device_handlers: dict[type, Callable[[Device, Any], None]] = {
+            Presence: self._presence,
+            Reported: self._reported,
+            Answered: self._answered,
+            Happened: self._tell,
+            Removed: lambda device, _event: self.remove(device),
+        }
         self._device_watchers: dict[str, list[Watcher]] = {}
         self._broker_was_down = settings.broker is None  # the embedded one starts with us
         self._started_at = self._listening_since = math.inf
@@ -202,11 +209,12 @@ class Hub:
         self._stray(topic, f"a message of {size:,} bytes is over the limit of {LinkSettings.max_payload_bytes:,}")
 
     def _handle(self, adapter: Adapter, event: Event) -> None:
-        if isinstance(event, _ABOUT_A_DEVICE):
-            device = self.registry.by_id.get(event.device)
+        about_a_device = self._device_handlers.get(type(event))
+        if about_a_device is not None:
+            device = self.registry.by_id.get(event.device)  # type: ignore[union-attr]
             # An adapter speaks only for its own devices.
             if device is not None and device.adapter == adapter.name:
-                self._handle_device(device, event)
+                about_a_device(device, event)
         elif isinstance(event, Described):
             self._described(adapter, event)
         elif isinstance(event, Unrecognised):
@@ -221,27 +229,21 @@ class Hub:
         elif handler := self.handlers.get(type(event)):
             handler(adapter, event)
 
-    def _handle_device(self, device: Device, event: Answered | Reported | Presence | Happened | Removed) -> None:
-        if isinstance(event, Presence):
-            self._presence(device, event)
-        elif isinstance(event, Reported):
-            if not event.values:
-                return
-            now, lane = self._clock.now(), self.delivery.lanes.get(device.id)
-            for name in device.report(event.values, now, fresh=event.fresh, echo=event.echo):
-                if event.fresh and not (lane and lane.explains(name, now)):
-                    device.by_hand[name] = now
-            self.saver.reported(device)
-            if event.fresh and lane and lane.sent:
-                self._evidence.reported(lane, event)
-            self._tell(device, event)
-        elif isinstance(event, Answered):
-            if lane := self.delivery.lanes.get(device.id):
-                self._evidence.answered(lane, event)
-        elif isinstance(event, Removed):
-            self.remove(device)
-        else:
-            self._tell(device, event)
+    def _reported(self, device: Device, event: Reported) -> None:
+        if not event.values:
+            return
+        now, lane = self._clock.now(), self.delivery.lanes.get(device.id)
+        for name in device.report(event.values, now, fresh=event.fresh, echo=event.echo):
+            if event.fresh and not (lane and lane.explains(name, now)):
+                device.by_hand[name] = now
+        self.saver.reported(device)
+        if event.fresh and lane and lane.sent:
+            self._evidence.reported(lane, event)
+        self._tell(device, event)
+
+    def _answered(self, device: Device, event: Answered) -> None:
+        if lane := self.delivery.lanes.get(device.id):
+            self._evidence.answered(lane, event)
 
     def _presence(self, device: Device, event: Presence) -> None:
         was_reachable = self.delivery.reachable(device)
@@ -285,6 +287,3 @@ class Hub:
         self.unrecognised[topic] = Stray(topic, reason[:500], self._clock.now(), earlier.times + 1 if earlier else 1)
         if len(self.unrecognised) > MAX_UNRECOGNISED:
             del self.unrecognised[next(iter(self.unrecognised))]
-
-
-_ABOUT_A_DEVICE = (Presence, Reported, Answered, Happened, Removed)

@@ -1,6 +1,7 @@
 """One device's commands, in order, with absolute writes merged."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from device_adapters.contract import Write
 from gateway.devices.action import Action, Rank
@@ -13,9 +14,11 @@ from gateway.domain.time import Instant
 _SIDE_EFFECT_MS = 10_000  # a new preset, say, brings its own setpoint
 
 
-class LastWrite(NamedTuple):
+@dataclass(slots=True)
+class LastWrite:
     value: Any
     sent_at: Instant
+    request_id: str | None
     outcome: Outcome | None = None
 
 
@@ -75,8 +78,8 @@ class Lane:
         if not isinstance(action.request, Write):
             return []
         name = action.request.property
-        if action.attempts and self.last_writes[name].sent_at == action.sent_at:
-            self.last_writes[name] = LastWrite(action.request.value, action.sent_at, outcome)
+        if action.attempts and (last := self.last_writes[name]).request_id == action.request_id:
+            last.outcome = outcome
         if outcome not in GOOD or outcome is Outcome.SUPERSEDED or not action.absolute:
             return []
         self.achieved[name] = action.owner.rank
