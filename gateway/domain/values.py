@@ -135,6 +135,8 @@ def _native_number(prop: Property, value: Scalar, unit: str | None) -> float:
         end = prop.max if (value == "max") != prop.inverted else prop.min
         if end is None and to_percent(prop, 0) is None:
             raise Refused(f"{prop.name} declares no {value}imum; give a number")
+        if value == "min" and prop.role in (Role.BRIGHTNESS, Role.SPEED) and not end and not prop.inverted:
+            end = prop.step or 1  # zero is off, not the lowest setting
         value, unit = (end, None) if end is not None else (100 * (value == "max"), "%")
     if isinstance(value, str) or not is_number(value):
         raise Refused(f"{prop.name} takes a number, not {quoted(value)}")
@@ -172,12 +174,29 @@ def resolve_write(capabilities: Capabilities, name: str, value: Scalar, unit: st
     direct = _candidates(capabilities, name, writable=True)
     if name == Role.ECO and value is True and not direct:
         name, value = Role.MODE, "eco"
+    if name == Role.ECO and isinstance(value, bool) and len(direct) == 1 and direct[0].values:
+        return direct[0], _eco_choice(direct[0], value)
     if name == Role.POWER and not direct and (modes := _candidates(capabilities, Role.MODE, writable=True)):
         return _power_by_mode(modes, value)
     if name in (Role.MODE, Role.PRESET) and isinstance(value, str) and (found := _mode(capabilities, name, value)):
         return found
     prop = find_property(capabilities, name, writable=True)
     return prop, native_value(prop, value, unit)
+
+
+def _eco_on(prop: Property) -> Scalar | None:
+    return prop.on if prop.type == "bool" else _eco_choice(prop, True) if prop.values else None
+
+
+def _eco_choice(prop: Property, on: bool) -> Scalar:
+    """An eco property may be a list, such as eco and comfort, or off and manual_eco."""
+    if (choice := _choice(prop, "eco") if on else None) is not None or (choice := _choice(prop, on)) is not None:
+        return choice
+    saving = [choice for choice in prop.values if "eco" in _fold(choice)]
+    fitting = saving if on else [choice for choice in prop.values if choice not in saving]
+    if len(fitting) != 1:
+        raise Unclear(f"which value of {prop.name} turns eco {'on' if on else 'off'}: {listed(prop.values)}?")
+    return fitting[0]
 
 
 def _power_by_mode(modes: list[Property], value: Scalar) -> tuple[Property, Any]:
@@ -198,7 +217,7 @@ def _mode(capabilities: Capabilities, name: str, value: str) -> tuple[Property, 
     other = Role.PRESET if name == Role.MODE else Role.MODE
     groups = [_candidates(capabilities, name, writable=True), [p for p in writable if p.role is other]]
     for group in (*groups, [p for p in writable if p.role is Role.ECO] if is_eco else []):
-        found = [(p, p.on if p.role is Role.ECO and p.type == "bool" else _choice(p, value)) for p in group]
+        found = [(p, _eco_on(p) if p.role is Role.ECO else _choice(p, value)) for p in group]
         found = [(prop, choice) for prop, choice in found if choice is not None]
         if len(found) == 1:
             return found[0]

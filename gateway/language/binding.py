@@ -1,26 +1,25 @@
 """Frames meet devices and become a plan."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import lru_cache, partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from device_adapters.capabilities import Capabilities, Role
+from device_adapters.capabilities import Capabilities
 from gateway.domain import plan as p
 from gateway.domain.directory import KnownDevice
-from gateway.domain.errors import NotUnderstood, Refused, Unclear, quoted
+from gateway.domain.errors import Refused, Unclear, quoted
+from gateway.language.comparisons import condition_for
 from gateway.language.finding import Devices, Finder, names_of, only_able
 from gateway.language.frames import Action, Branch, Frame, Key, Message, Reference, Test
 from gateway.language.names import NameIndex
 from gateway.language.parsing import Parsed
-from gateway.language.steps import Simple, Unfit, condition_for, steps_for
+from gateway.language.per_model import about, by_model, can, for_each_model, naming
+from gateway.language.steps import Simple, steps_for
+from gateway.language.temporary import merged, temporarily
 from gateway.language.words import name_words
 
 _MOST_TESTED = 50
-T = TypeVar("T")
 _UNSAID = Reference()
-_UNDONE_BY_OPPOSITE = {(Role.POWER, True), (Role.POSITION, True), (Role.LOCK, False)}
 
 
 class _Alone(NamedTuple):
@@ -42,7 +41,7 @@ def bind(parsed: Parsed, selected: Devices, index: NameIndex) -> tuple[p.Plan, D
     try:
         return _plan_alone(parsed, selected[0].capabilities), selected
     except Refused as problem:
-        raise _about(selected, problem) from None
+        raise about(selected, problem) from None
 
 
 def tags_named(parsed: Parsed, devices: Devices) -> list[str]:
@@ -82,53 +81,6 @@ def _plan_alone(parsed: Parsed, model: Capabilities) -> p.Plan:
     return _Binder(None, [_Alone(model)]).bind(parsed.frames)[0]
 
 
-def _about(devices: Devices, problem: Refused) -> Refused:
-    """Put the devices' names before a refusal that is only a clause."""
-    text = str(problem)
-    if not text[0].islower() or not devices[0].name:
-        return problem
-    kind = Unclear if isinstance(problem, Unclear) else Refused
-    return kind(f"For {names_of(devices)}, {text}{'' if text.endswith('?') else '.'}")
-
-
-@contextmanager
-def _naming(devices: Devices) -> Iterator[None]:
-    try:
-        yield
-    except Refused as problem:
-        raise _about(devices, problem) from None
-
-
-def _can(attempt: Callable[[Capabilities], object], model: Capabilities) -> bool:
-    try:
-        attempt(model)
-    except Refused as problem:
-        return not isinstance(problem, Unfit | NotUnderstood)
-    return True
-
-
-def _by_model(devices: Devices) -> dict[Capabilities, list[KnownDevice]]:
-    groups = defaultdict(list)
-    for device in devices:
-        groups[device.capabilities].append(device)
-    return groups
-
-
-def _for_each_model(devices: Devices, attempt: Callable[[Capabilities], T]) -> list[tuple[T, list[KnownDevice]]]:
-    """Each model's result with its devices, or one refusal that names all that cannot."""
-    results, problems = [], []
-    for model, like in _by_model(devices).items():
-        try:
-            results.append((attempt(model), like))
-        except Refused as problem:
-            if (named := _about(like, problem)) is problem:
-                raise
-            problems.append(named)
-    if problems:
-        raise type(problems[0])(" ".join(map(str, problems[:5])))
-    return results
-
-
 class _Binder:
     """Without a finder, every reference means the one selected device."""
 
@@ -147,12 +99,12 @@ class _Binder:
         for action, able in self._passed_over:
             left = [d for d in self._selected if d.id not in self._used] if len(able) < len(self._selected) else []
             settable = [d for d in left if any(prop.writable for prop in d.capabilities.properties.values())]
-            _for_each_model(settable, partial(steps_for, action, ()))
+            for_each_model(settable, partial(steps_for, action, ()))
         self._scope = self._selected or list(self._used.values())
         return p.Plan(steps=self._steps(frames)), self._scope
 
     def _find(self, reference: Reference, attempt: Callable[[Capabilities], object], frame: Action | Test) -> Devices:
-        return self._finder.find(reference, partial(_can, attempt), frame.place) if self._finder else self._selected
+        return self._finder.find(reference, partial(can, attempt), frame.place) if self._finder else self._selected
 
     def _use(self, devices: Devices) -> None:
         self._used |= {device.id: device for device in devices}
@@ -174,7 +126,7 @@ class _Binder:
     def _target(self, action: Action, reference: Reference) -> tuple[Key, Devices]:
         attempt = partial(steps_for, action, reference.nouns)
         found = self._find(reference, attempt, action)
-        if reference.borrowed and not (found := only_able(found, partial(_can, attempt))):
+        if reference.borrowed and not (found := only_able(found, partial(can, attempt))):
             return self._target(action, _UNSAID)
         if reference.vague and self._selected:
             self._passed_over.append((action, found))
@@ -183,7 +135,7 @@ class _Binder:
 
     def _subject(self, test: Test, acted_on: Devices) -> Devices | None:
         attempt = partial(condition_for, test, device=None)
-        if test.subject.vague and acted_on and len(only_able(acted_on, partial(_can, attempt))) == len(acted_on):
+        if test.subject.vague and acted_on and len(only_able(acted_on, partial(can, attempt))) == len(acted_on):
             found = acted_on
         else:
             found = self._find(test.subject, attempt, test)
@@ -220,7 +172,7 @@ class _Binder:
                 steps.append(self._message(frame))
             else:
                 steps += [self._temporarily(frame)] if frame.seconds else self._simple(frame)
-        return _checked_for_repeats(_merged(steps))
+        return _checked_for_repeats(merged(steps))
 
     def _message(self, message: Message) -> p.Step:
         if not message.text:
@@ -235,7 +187,7 @@ class _Binder:
         for nouns, found in self._targets[action]:
             fresh = [device for device in found if device.id not in seen] if seen else found
             seen |= {device.id for device in fresh} if len(self._targets[action]) > 1 else set()
-            for steps, devices in _for_each_model(fresh, partial(steps_for, action, nouns)):
+            for steps, devices in for_each_model(fresh, partial(steps_for, action, nouns)):
                 groups.setdefault(tuple(map(repr, steps)), (steps, []))[1].extend(devices)
         return [
             step.model_copy(update={"devices": self._ids(devices)})
@@ -244,23 +196,8 @@ class _Binder:
         ]
 
     def _temporarily(self, action: Action) -> p.Temporarily:
-        steps, afterwards = self._simple(action), [step for later in action.afterwards for step in self._simple(later)]
-        writes = tuple(step for step in steps if isinstance(step, p.Set | p.Adjust))
-        endings = tuple(step for step in afterwards if isinstance(step, p.Set))
-        if len(writes) < len(steps) or len(endings) < len(afterwards) or any(a.seconds for a in action.afterwards):
-            raise Unclear(f"Only a setting can last for a time and end in another; reword {quoted(action.place.text)}.")
-        if not action.restore:
-            undone = [step for step in map(partial(_undoing, action), writes) if step]
-            # "On for 30 minutes, then close the blinds" still ends the "on".
-            covered = {step.devices for step in endings}
-            if endings and any(step.devices not in covered for step in writes) and not undone:
-                raise Unclear(
-                    f"What should follow {quoted(action.place.text)} on that device? Say 'then back' or a value."
-                )
-            if endings or {step.devices for step in undone} == {step.devices for step in writes}:
-                endings = (*dict.fromkeys(step for step in undone if step.devices not in covered), *endings)
-        assert action.seconds
-        return p.Temporarily(steps=writes, seconds=action.seconds, afterwards=endings)
+        afterwards = [step for later in action.afterwards for step in self._simple(later)]
+        return temporarily(action, self._simple(action), afterwards)
 
     def _condition(self, branch: Branch) -> p.Condition:
         alternatives = [_joined("all", [self._test(test) for test in tests]) for tests in branch.alternatives]
@@ -272,12 +209,12 @@ class _Binder:
         if subjects is not None:
             each = []
             for device in subjects:
-                with _naming([device]):
+                with naming([device]):
                     each.append(condition_for(test, device.capabilities, device.id))
             return _joined(test.subject.quantifier or "all", each)
         found = set()
-        for model, devices in _by_model(self._judged[test]).items():
-            with _naming(devices):
+        for model, devices in by_model(self._judged[test]).items():
+            with naming(devices):
                 found.add(condition_for(test, model, None))
         if len(found) > 1:
             raise Unclear(f"{quoted(test.place.text)} means different things on these devices; name the property.")
@@ -290,33 +227,6 @@ def _joined(word: str, conditions: list[p.Condition]) -> p.Condition:
         if conditions[1:]
         else conditions[0]
     )
-
-
-def _undoing(action: Action, step: p.Set | p.Adjust) -> p.Set | None:
-    """What is switched on, opened or unlocked for a time is then switched off, closed or locked, whatever it was."""
-    if isinstance(step, p.Set) and isinstance(step.value, bool):
-        if (step.property, step.value) in _UNDONE_BY_OPPOSITE or (action.own and step.value):
-            return step.model_copy(update={"value": not step.value})
-    elif step.property == Role.MODE and "mode" not in action.values and getattr(step, "value", "off") != "off":
-        return p.Set(devices=step.devices, property=Role.POWER, value=False)  # "turn on the heating"
-    return None
-
-
-def _merged(steps: list[p.Step]) -> list[p.Step]:
-    """Neighbouring changes that last equally long and are both put back are one."""
-    merged: list[p.Step] = []
-    for step in steps:
-        last = merged[-1] if merged else None
-        if (
-            isinstance(step, p.Temporarily)
-            and isinstance(last, p.Temporarily)
-            and last.seconds == step.seconds
-            and not (last.afterwards or step.afterwards)
-        ):
-            merged[-1] = p.Temporarily(steps=last.steps + step.steps, seconds=step.seconds)
-            continue
-        merged.append(step)
-    return merged
 
 
 def _checked_for_repeats(steps: list[p.Step]) -> tuple[p.Step, ...]:

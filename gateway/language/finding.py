@@ -100,13 +100,21 @@ class Finder:
                     f"{_said(reference)} names {names_of([index.devices[id_] for id_ in others])}, but only "
                     f"{names_of(selected)} can be reached here; select that device, or leave its name out."
                 )
-            if reference.exact or len(fitting) > 1 or any(word[0].isdigit() for word in reference.words):
+            if reference.exact or len(fitting) > 1 or self._may_be_another(reference, fitting):
                 wanted = set(reference.words + reference.name)
                 if not (fitting := [device for device in fitting if wanted <= words_in(device.name, device.tags)]):
                     raise Unclear(f"Which of {names_of(selected)} is {_said(reference)}? Use its name.")
         if not fitting:
             raise Refused(f"{_said(reference)} does not fit {names_of(selected)}; select the device that you mean.")
         return fitting
+
+    def _may_be_another(self, reference: Reference, fitting: Devices) -> bool:
+        """One selected device answers to any room, but not to "lamp 2", "the water temperature" or another door."""
+        opens = self._language.vocabulary.opens
+        if any(word[0].isdigit() or (not reference.nouns and opens(word, {"elsewhere"})) for word in reference.words):
+            return True
+        called = {word for device in fitting if device.capabilities.guarded for word in name_words(device.name)}
+        return any(opens(word, {"room", "qualifier"}) for word in called)
 
     def _which(self, reference: Reference, found: Devices, clause: Place) -> Unclear:
         if not reference.place or reference.vague:

@@ -40,6 +40,8 @@ class Action:
     arguments: list[tuple[Key, Any]] = field(default_factory=list)
     values: dict[str, Any] = field(default_factory=dict)  # by sense: state, mode, color, level, amount, text, direction
     seconds: int | None = None  # "for 30 minutes"
+    fully: bool = False  # "all the way"
+    in_room: bool = False  # it speaks of the room, which names no device
     restore: bool = False  # "then back"
     afterwards: list["Action"] = field(default_factory=list)
     joins_previous: bool = False  # shares the duration of the action before it

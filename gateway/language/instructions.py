@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gateway.domain.errors import Unclear, quoted
-from gateway.language.actions import SEPARATORS, read_actions
+from gateway.language.actions import read_actions
 from gateway.language.conditions import read_condition
 from gateway.language.frames import Action, Branch, Frame, Message, Reference, Test
 from gateway.language.lexicon import Language
 from gateway.language.phrases import Phrase
-from gateway.language.slots import not_understood, place_of
+from gateway.language.slots import SEPARATORS, not_understood, place_of
 
 _MAX_DEPTH = 8
 

@@ -103,11 +103,14 @@ def _moment(node: Node) -> When | None:
     if len(set(ahead)) > 1 or (ahead and len(times) > 1 and not node.has("shared_day")):
         return None
     weekdays = _weekdays(node)
-    numbers = _numbers(node, "monthday_range", 31, "DAY", "ORDINAL", "LAST")
+    numbers = _numbers(node, "monthday_range", 31, "DAY", "ORDINAL", "LAST", "EDGE")
     delay = _span(node) if node.has("piece") else None
     if node.has("piece") and not delay:
         return None
     shift = node.value("SHIFT")
+    months = _numbers(node, "month_range", 12, "MONTH")
+    if feast := node.value("FEAST"):
+        months, numbers = ((int(number),) for number in feast.split())
     return When(
         times=times,
         parts=() if times else tuple(node.values("PART", "PARTS", "THIS_PART")),
@@ -116,7 +119,7 @@ def _moment(node: Node) -> When | None:
         weekdays=weekdays,
         nth=numbers if node.has("nth") else (),
         monthdays=() if node.has("nth") else numbers,
-        months=_numbers(node, "month_range", 12, "MONTH"),
+        months=months,
         year=node.value("YEAR"),
         numeric_date=node.place("DATE") if node.values("DATE") else None,
         coming=node.nodes("coming")[0].place() if node.has("coming") else None,
@@ -131,6 +134,11 @@ def _times(node: Node) -> When | None:
     times = node.nodes("time")
     if not node.has("at") and _is_bare(times[-1]) and _is_bare(times[0]):
         return None
+    # "For 2 hours" and "every 2 hours" are lengths of time.
+    if node.has("military") and (
+        node.has("towards") or node.has("each") or (not node.has("at") and _is_bare(times[-1]))
+    ):
+        return None
     return _moment(node)
 
 
@@ -143,8 +151,9 @@ def _window(node: Node) -> When | None:
 
 def _period(node: Node) -> When | None:
     if frequency := node.value("FREQUENCY"):
-        count, unit = frequency.split()
-        every: Span | None = Span(int(count) * SECONDS.get(unit, 0), int(count) * MONTHS.get(unit, 0), unit)
+        said, unit = frequency.split()
+        size = int(said) * (1 if node.has("count") or not node.values("NUMBER") else _count(node) or 0)  # "2-hourly"
+        every: Span | None = Span(size * SECONDS.get(unit, 0), size * MONTHS.get(unit, 0), unit)
     else:
         every = _span(node)
     counts = [_count(count) for count in node.nodes("count")]
@@ -175,7 +184,10 @@ def _zone(node: Node) -> When:
 
 def _amount(node: Node) -> Amount:
     number = node.value("NUMBER")
-    number = (1 if number is None else number) * float(node.value("FRACTION") or 1) * (-1 if node.has("minus") else 1)
+    number = (1 if number is None else number) * float(node.value("FRACTION") or 1) + 0.5 * bool(
+        node.values("AND_HALF")
+    )
+    number *= -1 if node.has("minus") else 1
     units = [unit for unit in node.values("UNIT", "SCALE") if unit != "°"] or node.values("UNIT")
     lead = next((name for name in ("to", "by", "at") if node.has(name)), None)
     return Amount(int(number) if number % 1 == 0 else number, units[0] if units else None, lead)
@@ -187,7 +199,7 @@ def _range(node: Node) -> tuple[Amount, Amount]:
 
 
 def _past(node: Node) -> When:
-    minutes = {int(minute) for minute in node.values("SIXTY", "MINUTES")} or {0}
+    minutes = {int(minute) for minute in node.values("SIXTY", "MINUTES", "ORDINAL")} or {0}
     past = tuple(sorted(-minute % 60 if node.has("before") else minute for minute in minutes))
     return When(past=past, every=Span(3600, 0, "hour") if node.has("each") else None)
 
@@ -215,6 +227,7 @@ _BUILDERS: dict[str, tuple[str, Callable[[Node], Any]]] = {
     "average": ("average", lambda node: True),
     "lookback": ("lookback", _span),
     "duration": ("duration", _span),
+    "length": ("length", _span),
     "amount": ("amount", _amount),
     "range": ("range", _range),
     "remark": ("remark", lambda node: node.value("PURPOSE") or ""),

@@ -6,12 +6,11 @@ from dataclasses import replace
 from gateway.domain.errors import NotUnderstood, Unclear, quoted
 from gateway.language.lexicon import Language
 from gateway.language.phrases import Phrase
-from gateway.language.slots import place_of
+from gateway.language.slots import SEPARATORS, place_of
 from gateway.language.when import When
 from gateway.language.words import Ambiguous, in_quotes
 
 _KINDS = {"remind": "remind", "alarm": "remind", "notify": "notify", "tell": "notify", "agent": "agent"}
-_JOINERS = ("and", "comma", "stop", "then")
 
 
 def with_messages(phrases: Sequence[Phrase], language: Language) -> list[Phrase]:
@@ -43,7 +42,7 @@ def _cue(phrases: Sequence[Phrase]) -> tuple[int, int] | None:
             first = index
             while first and _makes_alarm(phrases[first - 1]):
                 first -= 1
-            opens = first == 0 or phrases[first - 1].any_of(*_JOINERS)
+            opens = first == 0 or phrases[first - 1].any_of(*SEPARATORS)
             if opens and not (following and following.any_of("state", "property", "own", "noun", "amount")):
                 return first, index
     return None
@@ -51,7 +50,7 @@ def _cue(phrases: Sequence[Phrase]) -> tuple[int, int] | None:
 
 def _makes_alarm(phrase: Phrase) -> bool:
     return phrase.senses.get("verb") in ("set", "run", "on") or phrase.any_of(
-        "the", "courtesy", "timing", "duration", "alarm_verb"
+        "the", "courtesy", "timing", "duration", "length", "alarm_verb"
     )
 
 
@@ -73,7 +72,7 @@ class _Message:
     def read(self) -> tuple[list[Phrase], Sequence[Phrase]]:
         """The message with any timing found in it, and the phrases that come after it."""
         phrases, kind = self._phrases, _KINDS[self._sense]
-        self._timing += [self._as_timing(p) for p in phrases[self._first : self._cue] if "duration" in p]
+        self._timing += [self._as_timing(p) for p in phrases[self._first : self._cue] if p.any_of("duration", "length")]
         lead, start = self._preamble()
         text: str = phrases[self._cue].senses[self._sense]
         body, end = phrases[start:start], start
@@ -104,13 +103,13 @@ class _Message:
 
     def _closes(self, index: int) -> bool:
         later = self._phrases[index : index + 1]
-        return not later or later[0].any_of(*_JOINERS, "timing", "duration", "if", "unless", "otherwise", "courtesy")
+        return not later or later[0].any_of(*SEPARATORS, "timing", "duration", "if", "unless", "otherwise", "courtesy")
 
     def _as_timing(self, phrase: Phrase) -> Phrase:
         """An alarm "for 20 minutes" is one in 20 minutes; a repeated reminder "for 5 days" ends then."""
         if "timing" in phrase:
             return phrase
-        span = phrase.senses["duration"]
+        span = phrase.senses.get("duration") or phrase.senses["length"]
         recurs = any(_when(other).recurs for other in self._phrases if "timing" in other)
         if not recurs and self._sense != "alarm":
             raise NotUnderstood(f"A reminder does not last {quoted(phrase.place.text)}; say 'in …' or 'every …'.")

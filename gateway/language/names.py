@@ -10,7 +10,7 @@ from device_adapters.capabilities import Capabilities
 from gateway.domain.directory import Directory, KnownDevice
 from gateway.language.frames import Key
 from gateway.language.phrases import Mention
-from gateway.language.words import Word, name_words
+from gateway.language.words import Word, inner_words, name_words
 
 _LONGEST_NAME = 16  # in words; a longer one can be given in quotes
 _OWN_SENSES = ("own", "command", "parameter")
@@ -20,7 +20,7 @@ _Ids = dict[str, None]  # an ordered set
 
 
 def words_in(name: str, tags: Iterable[str]) -> set[str]:
-    return {word for text in (name, *tags) for word in name_words(text)}
+    return {word for text in (name, *tags) for word in (*name_words(text), *inner_words(text))}
 
 
 @lru_cache(maxsize=1024)

@@ -91,9 +91,22 @@ class Phraser:
         while position < len(self._lattice.words):
             # After "is", "between 18 and 20" is a range of values and not of hours.
             compared = bool(found) and found[-1].any_of("is", "not") and "range" in self.at(position, timing=False)
-            found.append(self.at(position, timing=position != not_timing and not compared))
+            phrase = self.at(position, timing=position != not_timing and not compared)
+            found.append(self._first_word(phrase, found[-1]) or phrase if found else phrase)
             position = found[-1].end
         return found
+
+    def _first_word(self, phrase: Phrase, previous: Phrase) -> Phrase | None:
+        """A phrase's first word, where that stands alone: "make the light blue", "below 5 or above 30"."""
+        if "color" in phrase and previous.any_of("the", "room", "qualifier", "neutral", "unknown", "verb"):
+            wanted = "noun"
+        elif "comparator" in phrase and "NUMBER" in self._lattice.kinds(phrase.end):
+            wanted = "or"
+        else:
+            return None
+        start = phrase.start
+        edge = next((e for e in self._lattice.at(start) if e.kind == wanted and e.end < phrase.end), None)
+        return edge and Phrase(start, edge.end, self._lattice.place(start, edge.end), {edge.kind: edge.value})
 
     def at(self, position: int, *, timing: bool) -> Phrase:
         if (position, timing) not in self._found:
@@ -116,7 +129,7 @@ class Phraser:
                     beside = {edge.kind: edge.value for edge in readings if edge.end == end and sense != "timing"}
                     return Phrase(position, end, lattice.place(position, end), beside | {sense: value})
         senses = {edge.kind: edge.value for edge in reversed(readings) if edge.end == longest}
-        if not senses.keys() - {"own", "command"}:
+        if not senses.keys() - {"own", "command", "event", "elsewhere", "alarm_verb"}:
             senses[self._leftover(position)] = lattice.words[position].text
         return Phrase(position, longest, lattice.place(position, longest), senses)
 
@@ -125,7 +138,7 @@ class Phraser:
         language, word = self._lattice.language, self._lattice.words[position].text
         if (self._lattice.kinds(position) & language.declared) - {"CITY", "REGION", "PURPOSE"} or word[0].isdigit():
             return "stray"
-        known = self._lattice.kinds(position) - {"CITY", "REGION"}
+        known = self._lattice.kinds(position) - {"CITY", "REGION", "elsewhere", "alarm_verb"}
         return "hazard" if known or not word[0].isalpha() or language.never_a_name.search(word) else "unknown"
 
     def _cuts_short(self, path: Path) -> bool:

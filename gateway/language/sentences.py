@@ -8,8 +8,9 @@ from gateway.domain.schedule import Schedule
 from gateway.domain.time import Instant
 from gateway.language.binding import bind, tags_named
 from gateway.language.names import NameIndex, own_words
-from gateway.language.parsing import parse, timing_only, words_of
+from gateway.language.parsing import parse, words_of
 from gateway.language.phrases import Mention
+from gateway.language.skimming import timing_only
 from gateway.language.timing import schedule_for
 from gateway.language.understanding import Context, Understanding
 

@@ -8,8 +8,9 @@ from gateway.domain.errors import NotUnderstood, Unclear, listed, quoted
 from gateway.language.frames import Reference
 from gateway.language.lexicon import Language
 from gateway.language.phrases import Phrase
-from gateway.language.words import Place, name_words
+from gateway.language.words import Place, name_words, whole_words
 
+SEPARATORS = ("and", "comma", "stop", "then")
 NAMING = ("name", "noun", "nouns", "room", "qualifier", "neutral", "unknown")
 HEADS = ("name", "noun", "nouns")
 _MAX_UNKNOWN = 3
@@ -30,7 +31,7 @@ def closest(word: str, known: Iterable[str]) -> str:
 
 
 def near_miss(word: str, language: Language) -> str:
-    return closest(word, language.vocabulary)
+    return closest(word, (known for known in language.vocabulary if known != word))
 
 
 def not_understood(phrases: Sequence[Phrase], language: Language) -> NotUnderstood:
@@ -92,7 +93,7 @@ class ReferenceReader:
         elif sense == "neutral":
             reference.neutral += name_words(phrase.place.text)
         elif sense not in ("the", "pronoun", "of"):
-            reference.words += name_words(phrase.place.text)
+            reference.words += whole_words(phrase.place.text)
             self._new_run = self._linked and bool(reference.nouns)
         if sense not in ("pronoun", "of") and (sense != "the" or not reference.place):
             # Only the first unbroken stretch, which is what a choice of device replaces.

@@ -139,6 +139,8 @@ def _interval(when: When) -> int | None:
         return None
     if every.in_days and (when.per > 1 or every.seconds == SECONDS[every.unit] or when.start):
         return None
+    if when.per > 1 and every.seconds != SECONDS[every.unit]:
+        raise Unclear(f"Is that {when.per} times in all, or in each period? Say 'every 10 minutes, {when.per} times'.")
     if every.seconds % (when.per or 1):
         raise Refused(f"{when.per} runs do not divide that time into whole seconds; say 'every … minutes'.")
     return every.seconds // (when.per or 1)

@@ -1,6 +1,7 @@
 """What the timing phrases of a sentence say, before any clock or zone is applied."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import NamedTuple
 
 from gateway.language.words import Place
@@ -67,11 +68,9 @@ class When:
     zone: tuple[str, Place] | None = None
     local: bool = False  # in each device's own zone
 
-    @property
-    def said(self) -> set[str]:
-        return {field.name for field in _FIELDS if getattr(self, field.name) is not field.default} - {
-            field.name for field in _FIELDS if getattr(self, field.name) == ()
-        }
+    @cached_property
+    def said(self) -> frozenset[str]:
+        return frozenset(field.name for field in _FIELDS if getattr(self, field.name) != field.default)
 
     @property
     def recurs(self) -> bool:

@@ -65,6 +65,17 @@ def name_words(name: str) -> tuple[str, ...]:
     return tuple(_NAME_WORD.findall(plain(name).casefold()))
 
 
+def whole_words(text: str) -> tuple[str, ...]:
+    """As `name_words`, with each run of Chinese characters kept whole, so that 客厅 is not half of 餐厅."""
+    return tuple(re.findall(rf"[{HAN}]+|{_NAME_WORD.pattern}", plain(text).casefold()))
+
+
+def inner_words(text: str) -> set[str]:
+    """The Chinese words that a name may hold, since no spaces mark them. 十一楼 does not hold 一楼."""
+    runs = () if text.isascii() else re.findall(rf"(?<!十)(?=([{HAN}]{{2,5}}))", text)
+    return {run[:length] for run in runs for length in range(2, len(run) + 1)}
+
+
 def in_quotes(text: str) -> str:
     opening, closing = next((pair for pair in map(tuple, QUOTES) if not set(pair) & set(text)), ("“", "”"))
     return opening + text + closing

@@ -64,7 +64,7 @@ ordinal:
   30: [thirtieth]
 ordinal_suffix: [st, nd, rd, th]
 last: {-1: [last, final]}
-and_half: [and a half, and half, ½]
+and_half: [and a half, and half, ½, and 1/2, 1/2, and one half]
 point: [point]
 fraction:
   0.5: [half, half a, half an, a half, half of an, half-, a half an, 1/2, 1/2 an]
@@ -105,8 +105,8 @@ frequency:
   3 month: [quarterly]
   1 year: [yearly, annually]
 meridiem:
-  am: [am, a.m., a.m, a m]
-  pm: [pm, p.m., p.m, p m, p]
+  am: [am, a.m., a.m, a m, in the am, in the a.m.]
+  pm: [pm, p.m., p.m, p m, p, in the pm, in the p.m.]
 oclock: [o'clock, oclock, o clock, o' clock]
 noon: {noon: [noon, midday, mid-day, mid day, noontime], midnight: [midnight, mid-night, mid night]}
 minutes: {15: [quarter, a quarter], 30: [half]}
@@ -142,18 +142,18 @@ weekday:
   6: [saturday, sat]
   7: [sunday, sun]
 weekdays:
-  1: [mondays]
-  2: [tuesdays]
-  3: [wednesdays]
-  4: [thursdays]
-  5: [fridays]
-  6: [saturdays]
-  7: [sundays]
+  1: [mondays, monday's]
+  2: [tuesdays, tuesday's]
+  3: [wednesdays, wednesday's]
+  4: [thursdays, thursday's]
+  5: [fridays, friday's]
+  6: [saturdays, saturday's]
+  7: [sundays, sunday's]
 weekend:
   12345: [weekday, week day, workday, work day, working day, business day]
   67: [weekend, weekend day, week-end]
 weekends:
-  12345: [weekdays, week days, workdays, work days, working days, business days]
+  12345: [weekdays, week days, workdays, work days, working days, business days, during the week, during the work week]
   67: [weekends, weekend days]
 month:
   1: [january, jan, jan.]
@@ -168,6 +168,13 @@ month:
   10: [october, oct, oct.]
   11: [november, nov, nov.]
   12: [december, dec, dec.]
+edge: {1: [start, beginning], -1: [end]} # of a month
+feast:
+  1 1: [new year's day, new years day]
+  2 14: [valentine's day, valentines day]
+  12 24: [christmas eve]
+  12 25: [christmas day]
+  12 31: [new year's eve, new years eve, the end of the year]
 # Several zones with spaces between make a question.
 abbreviation:
   UTC: [utc, gmt, z, zulu]
@@ -210,7 +217,8 @@ untimely: [before, after, until, till, since, during, while, when, whenever, lat
   overnight, daytime, nighttime, holiday, holidays, christmas, easter, winter, summer, spring, autumn, fall, season,
   biweekly, bimonthly, sometimes, always, often, regularly, randomly, periodically, temporarily, briefly, within,
   starting, ending, beginning, end, between, past, odd, even, alternate, weeknight, weeknights, as soon as, as long as,
-  today's, tomorrow's, tonight's, yesterday's, last night]
+  today's, tomorrow's, tonight's, yesterday's, last night, eve, birthday, anniversary, thanksgiving, halloween, eastern,
+  pacific, dinner time, lunch time, bed time, payday, vacation]
 now: [now, right now, immediately, right away, straight away, at once, asap]
 
 # ---- Actions
@@ -218,32 +226,34 @@ verb:
   set: [set, turn, switch, put, make, change, adjust, keep, hold, maintain, bring, get, have, flip, flick, power, move,
     go, shift, modify, alter, update, program, configure, place, use, select, choose, give me, give, dial, roll, pull,
     slide, make sure, ensure, tune, swap, convert, setting, turning, switching, changing, putting, making, set up,
-    switch over, change over, create, add]
+    switch over, change over, create, add, tell, paint, tint, fix, regulate]
   on: [activate, enable, start, start up, power up, fire up, boot up, light up, illuminate, engage, energize, begin,
-    kick on, activating, enabling, start powering, start running, start using]
+    kick on, activating, enabling, start powering, start running, start using, spin up, let there be, give me some,
+    i need some, i want some, give power to, supply power to, restore power to]
   off: [deactivate, disable, kill, cut, shut down, shutdown, power down, extinguish, put out, turn out, disengage,
-    stop powering, stop running, stop using, deactivating, disabling, shutoff, turnoff]
+    stop powering, stop running, stop using, deactivating, disabling, shutoff, turnoff, turn of, switch of, no more,
+    shutting down, switchoff]
   run: [run, execute, trigger, invoke, call, press, send, do, repeat, repeating, schedule, do it, do this, fire]
   stop: [stop, halt]
-  open: [open, open up, opening, unshut, draw back, draw open]
-  close: [close, shut, closing, shutting, close up, close down]
+  open: [open, open up, opening, unshut, draw back, draw open, draw up, pull back]
+  close: [close, shut, closing, shutting, close up, close down, let down, draw down]
   lock: [lock, lock up, secure]
   unlock: [unlock]
   toggle: [toggle]
   raise: [raise, increase, lift, boost, bump, crank, raising, increasing, speed up]
-  lower: [lower, decrease, reduce, drop, lowering, decreasing, slow down]
+  lower: [lower, decrease, reduce, drop, lowering, decreasing, slow down, slow]
   brighten: [brighten, lighten]
   dim: [dim, darken]
   heat: [heat, warm, start heating]
   cool: [cool, chill, cool off, start cooling]
-  read: [tell me, show me, show, read, report, what is, what's, whats, what are, what, how is, how's, display, say]
+  read: [tell me, show me, show, read, report, what is, what's, whats, what are, what, tell me whether, how is, how's, display, say]
   check: [check, measure, look at, monitor]
 asking: # a question that names its property
   temperature: [how hot, how warm, how cold]
   humidity: [how humid]
   brightness: [how bright]
 state:
-  on: [on, running, enabled, activated, active, lit, turned on, switched on, powered on, powered, turnon]
+  on: [on, running, enabled, activated, active, lit, turned on, switched on, powered on, powered, turnon, come on, going]
   off: [off, out, disabled, deactivated, inactive, turned off, switched off, powered off, shut off, stopped]
   open: [open, opened]
   close: [closed, shut]
@@ -261,8 +271,9 @@ direction:
   + speed: [faster]
   "- speed": [slower]
 level:
-  max: [max, maximum, full, highest, brightest, fastest, top speed, full blast, full power]
-  min: [min, minimum, lowest, dimmest, slowest]
+  max: [max, maximum, full, highest, brightest, fastest, top speed, full blast, full power, as bright as possible,
+    as high as possible, as fast as possible]
+  min: [min, minimum, lowest, dimmest, slowest, as dim as possible, as low as possible]
   half: [half, halfway, half way, half-way]
   high: [high, fast]
   medium: [medium, mid]
@@ -357,7 +368,7 @@ noun:
   fan: [fan, ventilator, extractor, blower]
   cover: [cover]
   blind: [blind, curtain, shade, shutter, drape, awning, roller]
-  door: [door, garage door, door opener]
+  door: [door, door opener]
   gate: [gate]
   window: [window, skylight]
   valve: [valve]
@@ -398,16 +409,20 @@ qualifier: [ceiling, overhead, desk, table, bedside, nightstand, night stand, wa
 # Words that say nothing about which device is meant, unless a name holds them.
 neutral: [smart, current, selected, main, room, area, house, home, apartment, flat, place, here, inside, indoors, central,
   connected, electric, electrical, space, zone]
+# Words that put a reading or a setting somewhere else, unless the device is called so.
+elsewhere: [outside, outdoor, outdoors, exterior, external, water, pool, weather, forecast, soil, body, cpu]
 all: [all, every, each, both, everything, all of, each of, whole, entire, everywhere]
 any: [any, any of, either, a single]
 except: [except, except for, but, but not, apart from, other than, excluding, besides]
 pronoun: [it, them, this one, that one]
-the: [the, my, our, this, that, these, those, a, an, its, their, your]
-link: [in, of, for, on, at, inside, from, throughout, using, with, via, by turning on, by switching on, by using,
+the: [the, my, our, this, that, these, those, a, an, its, their, your, can the, could the, can my, could my]
+source: [from]
+link: [in, all over, of, for, on, at, inside, from, throughout, using, with, via, by turning on, by switching on, by using,
   by running, by starting, tagged, named, called]
 to: [to, into, as, to be, "=", in to, over to]
 # Words that add nothing beside a value.
-padding: [level, setting, value, shine, glow, be, set, reading, "-", degrees of, shade of, turned, switched, changed]
+padding: [level, setting, value, shine, glow, be, set, reading, "-", degrees of, shade of, turned, switched, changed, should be,
+  needs to be, need to be, must be, has to be, command, from running]
 back: [back, revert, restore, go back, back again, back to normal, as before, as it was, undo, to what it was,
   to how it was, to normal, the previous setting, the previous value, the previous temperature]
 with: [with, using]
@@ -437,7 +452,7 @@ comparator:
 # Each with the text that it shows when the sentence gives none.
 remind:
   Reminder: [remind me, remind us, send me a reminder, give me a reminder, don't let me forget]
-  Wake up: [wake me, wake me up, wake us up, wake us, get me up]
+  Wake up: [wake me, wake me up, wake us up, wake us, get me up, make sure i am up, make sure i'm up]
 alarm:
   Alarm: [alarm, alarms, alarm clock, alarm set, alarm to go off, alarm to ring, alarm to be set, new alarm]
   Wake up: [wake up alarm, wake-up alarm, wakeup alarm, wake up call, wake-up call, wake up, get up, be woken up, be up]
@@ -448,9 +463,10 @@ notify:
     send me an alert, ping me]
 tell: [tell me] # a notification before a lead or a condition, and otherwise a question
 agent: [ask the agent to, "ask the agent:", ask agent to, "ask agent:"]
+alarm_verb: [sound, ring, book, prepare, arrange]
 lead: [to, that, about, of, for, ":", saying, that says, to say, called, named, labelled, labeled, with the text]
 purpose: {heat: [heat, warm], cool: [cool, chill]}
-courtesy: [please, pls, plz, kindly, thanks, thank you, can you, could you, would you, will you, can i, could i, may i,
+courtesy: [please, pls, plz, kindly, thanks, thank you, thank you very much, thanks a lot, would you be so kind as to, can you, could you, would you, will you, can i, could i, may i,
   can we, could we, would you mind, do you mind, i want, i need, i would like, i'd like, id like, i want you to,
   i need you to, i would like you to, i'd like you to, i want to, i need to, i would like to, i'd like to, i wanna,
   i have to, we need, we want, we need to, let's, lets, let us, for me, for us, just, go ahead and, hey, hi, hello, ok,
@@ -459,7 +475,7 @@ courtesy: [please, pls, plz, kindly, thanks, thank you, can you, could you, woul
   make sure to, make sure you, remember to, don't forget to, time to, it's time to, it is time to, you can, again,
   good night, goodnight, good morning, good evening, to save energy, to save power, help me, as well, currently, at the moment]
 # Words that would change the meaning if they were skipped.
-hazard: [never, dont, without, nor, neither, none, nothing, other, others, another, some, few, several, most, many, only,
+hazard: [never, dont, don't, do not, without, nor, neither, none, nothing, other, others, another, some, few, several, most, many, only,
   rest, remaining, same, different, second, last, instead, maybe, perhaps, almost, nearly, bit, little, slightly, lot,
   much, very, than, cancel, delete, remove, skip, avoid, prevent, pause, ignore, why, who, which, where, whether, how,
   was, were, did, does, should, would, could, might, will, unused, idle, random, bright, dark, soft, one's, non, wrong,
