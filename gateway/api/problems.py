@@ -53,10 +53,10 @@ def from_validation(error: ValidationError, model: type[BaseModel]) -> web.Respo
     if errors[0]["type"] == "json_invalid":
         return problem(400, f"The body is not valid JSON ({errors[0]['ctx']['error']}); send one JSON object in UTF-8.")
     more = f" And {len(errors) - _SHOWN_ERRORS:,} more." if len(errors) > _SHOWN_ERRORS else ""
-    return problem(422, " ".join(_explained(one, model) for one in errors[:_SHOWN_ERRORS]) + more)
+    return problem(422, " ".join(explained(one, model) for one in errors[:_SHOWN_ERRORS]) + more)
 
 
-def _explained(error: Any, model: type[BaseModel]) -> str:
+def explained(error: Any, model: type[BaseModel]) -> str:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
     place = quoted(place, 120) if place else "The request"
     if error["type"] == "missing":

@@ -94,6 +94,9 @@ class Task(NamedTuple):
     consecutive_skips: int = 0
     consecutive_failures: int = 0
     last_error: str | None = None
+    skip_at: Instant | None = None  # an occurrence that is to go on record as skipped
+    resume_at: Instant | None = None  # when a pause ends by itself
+    holiday: str | None = None  # the one that paused it
 
 
 @lru_cache(maxsize=256)
@@ -112,6 +115,7 @@ def arm(schedule: Schedule, timezone: str, now: Instant, *, paused: bool) -> Cha
         "timezone": timezone,
         "armed_at": now,
         "next_run_at": None if paused else due,
+        "skip_at": None,
         "runs_left": schedule.count if isinstance(schedule, Recurring) else 1 if isinstance(schedule, Once) else None,
     }
 
@@ -134,14 +138,19 @@ def require_open(task: Task, verb: str) -> None:
         )
 
 
-def pause(task: Task) -> Changes:
+def _pause_terms(task: Task, until: Instant | None = None, holiday: str | None = None) -> Changes:
+    return {} if (task.resume_at, task.holiday) == (until, holiday) else {"resume_at": until, "holiday": holiday}
+
+
+def pause(task: Task, until: Instant | None = None, holiday: str | None = None) -> Changes:
     require_open(task, "paused")
-    return {} if task.status == TaskStatus.PAUSED else {"status": TaskStatus.PAUSED, "next_run_at": None}
+    stop: Changes = {} if task.status == TaskStatus.PAUSED else {"status": TaskStatus.PAUSED, "next_run_at": None}
+    return stop | _pause_terms(task, until, holiday)
 
 
 def cancel(task: Task) -> Changes:
     require_open(task, "cancelled")
-    return {"status": TaskStatus.CANCELLED, "next_run_at": None}
+    return {"status": TaskStatus.CANCELLED, "next_run_at": None, **_pause_terms(task)}
 
 
 def resume(task: Task, now: Instant) -> Changes:
@@ -150,13 +159,14 @@ def resume(task: Task, now: Instant) -> Changes:
         return {}
     schedule = load_schedule(task.schedule)
     if task.runs_left == 0 or isinstance(schedule, Untimed):
-        return {"status": TaskStatus.SCHEDULED, "armed_at": now}
+        return {"status": TaskStatus.SCHEDULED, "armed_at": now, **_pause_terms(task)}
     due = schedule.first(now, task.timezone)
-    if isinstance(schedule, Once) and load_policies(task.policies).max_late_seconds is not None:
+    if isinstance(schedule, Once) and (task.skip_at or load_policies(task.policies).max_late_seconds is not None):
         # Lateness counts from the time that was asked for, or resuming would open a door days late.
         due = to_instant(schedule.at)
     return {
         "status": TaskStatus.COMPLETED if due is None else TaskStatus.SCHEDULED,
         "next_run_at": due,
         "armed_at": now,
+        **_pause_terms(task),
     }

@@ -83,7 +83,9 @@ class Roster:
             session = ready.session
         else:
             session = self._session(job, occurrence, Trigger.SCHEDULE)
-        if earlier and not isinstance(job.schedule, Once):
+        if due == task.skip_at:
+            session.skip("on_request", "someone asked to skip it", now)
+        elif earlier and not isinstance(job.schedule, Once):
             # A list, since every one of them must give way.
             at_work = [other for other in list(earlier) if not other.run.is_follow_up and self._give_way(other)]
             if at_work and job.policies.overlap == "skip":

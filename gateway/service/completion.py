@@ -11,7 +11,7 @@ from gateway.domain import values
 from gateway.domain.days_off import PublicHolidays
 from gateway.domain.errors import Refused, listed, quoted, suggestion
 from gateway.domain.occurrences import Recurring
-from gateway.domain.paths import dated_path
+from gateway.domain.paths import path_of
 from gateway.domain.plan import Condition, Notify, Plan, Programme, SaveResult, TakeBackup, comparisons, walk
 from gateway.domain.programmes import cron_lines, programme_of, starts
 from gateway.domain.schedule import Calendar, Interval, Schedule, Sun
@@ -128,4 +128,4 @@ def check_outlets(plan: Plan, settings: Settings) -> None:
         if isinstance(step, SaveResult | TakeBackup):
             if settings.results_dir is None:
                 raise Refused(f"There is nowhere to write {quoted(step.path)}; set `results_dir` in the configuration.")
-            dated_path(step.path, to_datetime(0))
+            path_of(step, to_datetime(0))

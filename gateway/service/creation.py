@@ -91,6 +91,7 @@ class Creation:
             meaning = drafting.interpret(request, directory, now, self._parts.timezone)
             draft = drafting.draft(request, meaning, agent, directory, now, conversation_id, at_once=at_once)
             assert meaning.plan is not None
+            drafting.require_permitted(caller, meaning.plan)
             drafting.require_audience(meaning.plan, meaning.devices, conversation_id, directory)
         except Refused as problem:
             # A repeated request is answered as before, even if its time has passed since.

@@ -8,9 +8,9 @@ from device_adapters.capabilities import Role
 from gateway.devices.device import Device
 from gateway.domain import values
 from gateway.domain.checks import capability_used, check_plan, modes_first, opens_guarded, uses
-from gateway.domain.errors import NotFound, NotUnderstood, Refused, Unclear, listed, quoted, suggestion
+from gateway.domain.errors import Forbidden, NotFound, NotUnderstood, Refused, Unclear, listed, quoted, suggestion
 from gateway.domain.occurrences import Untimed
-from gateway.domain.plan import AskAgent, Plan, Remind, Set, asks_agent, dump_plan, named_devices, walk
+from gateway.domain.plan import AskAgent, Plan, Remind, Set, TakeBackup, asks_agent, dump_plan, named_devices, walk
 from gateway.domain.schedule import Interval, Schedule
 from gateway.domain.scope import Scope, capture_scope, dump_scope
 from gateway.domain.tasks import GUARDED_MAX_LATE_SECONDS, Task, TaskStatus, arm, arm_at_once
@@ -20,6 +20,7 @@ from gateway.language.readback import describe_plan
 from gateway.language.sentences import understand
 from gateway.language.understanding import Context, Understanding
 from gateway.service import completion, local_time
+from gateway.service.access import Caller, TokenKind
 from gateway.service.agents import AgentDirectory
 from gateway.service.task_requests import NewTask, TaskChange, stored_policies
 from gateway.store.tasks import Draft
@@ -144,6 +145,11 @@ def fit(plan: Plan, devices: Mapping[str, Device]) -> Plan:
     if any(device.description.mesh for device in devices.values()):
         return Plan(steps=modes_first(plan.steps))
     return plan
+
+
+def require_permitted(caller: Caller, plan: Plan) -> None:
+    if caller.kind is not TokenKind.ADMIN and any(isinstance(step, TakeBackup) for step in walk(plan.steps)):
+        raise Forbidden("A backup holds every agent's data, so only an admin token may schedule or change one.")
 
 
 def require_model(plan: Plan, override: str | None, directory: AgentDirectory) -> None:

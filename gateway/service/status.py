@@ -1,7 +1,7 @@
 """How the gateway is doing."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import version
 
 from sqlalchemy import Connection
@@ -45,6 +45,7 @@ class Status:
         self._parts = parts
         self._started_at = parts.clock.now()
         self.failing_loops: dict[str, str] = {}  # kept by the supervisor
+        self.notices: list[Callable[[], Iterable[str]]] = []  # troubles that do not make it unhealthy
 
     def _troubles(self) -> list[str]:
         troubles = [f"the {name} loop keeps failing ({error})" for name, error in self.failing_loops.items()]
@@ -74,6 +75,7 @@ class Status:
         task_counts, run_counts = await parts.database.read(count) if caller.agent is None else ({}, {})
         online = [device.online for device in parts.hub.registry] if caller.agent is None else []
         problems = self._troubles() + ([parts.database.last_error] if parts.database.last_error else [])
+        problems += [text for notice in self.notices for text in notice()]
         if link.last_error or not link.connected:
             problems.append(f"broker {link.address}: {link.last_error or 'connecting'}")
         return {

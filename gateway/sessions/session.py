@@ -71,6 +71,7 @@ class Session:
     polling: int = 0
     waiting_on: str | None = None  # what a job waits for, in words
     _unsettled: int = 0
+    _closing: int = 0
     _jobs: Sequence[asyncio.Task[None]] = ()
     _waiters: Sequence[tuple[Callable[[], bool], asyncio.Future[None]]] = ()
 
@@ -99,8 +100,9 @@ class Session:
             self.notes = [*self.notes, text if len(self.notes) < MAX_NOTES else "…"]
 
     def transcribe(self, event: str, **fields: Any) -> None:
-        if len(self.transcript) <= MAX_TRANSCRIPT_ENTRIES:
-            if len(self.transcript) == MAX_TRANSCRIPT_ENTRIES:
+        # Messages are delivered from here, so none is left out; a plan's size bounds them.
+        if event == "step.message" or len(self.transcript) <= MAX_TRANSCRIPT_ENTRIES:
+            if event != "step.message" and len(self.transcript) == MAX_TRANSCRIPT_ENTRIES:
                 event, fields = "transcript.full", {}
             self.transcript = [*self.transcript, {"at": self.world.clock.now(), "event": event, **fields}]
 
@@ -182,6 +184,16 @@ class Session:
         finally:
             self.stalled -= 1
 
+    async def rest_done(self) -> None:
+        """For a job that comes last: wait until only such jobs are left."""
+        self._closing += 1
+        self.stalled += 1
+        try:
+            await self._until(lambda: not (self._unsettled or self.polling) and self.working <= self._closing)
+        finally:
+            self._closing -= 1
+            self.stalled -= 1
+
     async def _until(self, condition: Callable[[], bool]) -> None:
         if not condition():
             met = asyncio.get_running_loop().create_future()
@@ -199,6 +211,8 @@ class Session:
         return self.abandoned or self.finished_at is not None
 
     def finish_if_done(self, now: Instant) -> None:
+        if self._waiters:
+            self._wake_waiters()
         if not (self._unsettled or self.working or self.polling or self.finished_at is not None):
             self.finished_at = now
         self._recorder.changed(self)
@@ -247,8 +261,6 @@ class Session:
 
     def action_settled(self, action: Action) -> None:
         self._unsettled -= 1
-        if self._waiters:
-            self._wake_waiters()
         self.finish_if_done(action.settled_at)
 
     def snapshot(self, now: Instant) -> Run:

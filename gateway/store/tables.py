@@ -1,6 +1,6 @@
 """The schema. A change here needs a migration; a test compares the two. Instants are Unix milliseconds."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, MetaData, Table, Text, text
 
 metadata = MetaData()
 
@@ -44,6 +44,10 @@ tasks = Table(
     Column("policies", Text, nullable=False),
     Column("plan", Text, nullable=False),
     Column("scope", Text, nullable=False),
+    Column("skip_at", BigInteger),
+    Column("resume_at", BigInteger),
+    Column("holiday", Text),
+    Index("tasks_by_resume", "resume_at", sqlite_where=text("resume_at IS NOT NULL")),
     Index("tasks_by_next_run", "next_run_at", "status"),
     Index("tasks_by_key", "key", unique=True),
     Index("tasks_by_status", "status", "id"),
