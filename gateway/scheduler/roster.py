@@ -83,7 +83,7 @@ class Roster:
             session = ready.session
         else:
             session = self._session(job, occurrence, Trigger.SCHEDULE)
-        if due == task.skip_at:
+        if occurrence.due == task.skip_at:
             session.skip("on_request", "someone asked to skip it", now)
         elif earlier and not isinstance(job.schedule, Once):
             # A list, since every one of them must give way.
