@@ -1,13 +1,18 @@
+"""Where results go besides history: alert channels and files."""
+
 from gateway.service.core import Core
+from gateway.service.outlets.alerts import Alerts
+from gateway.service.outlets.files import Files
 from gateway.service.parts import Loops, Parts
 
 
 class Outlets:
     def __init__(self, parts: Parts, core: Core) -> None:
-        pass
+        self.alerts = Alerts(parts)
+        parts.world.file_writer = Files(parts).write
 
     async def load(self) -> None:
-        pass
+        await self.alerts.load()
 
     def loops(self) -> Loops:
-        return {}
+        return self.alerts.loops()
