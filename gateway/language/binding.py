@@ -7,18 +7,19 @@ from typing import NamedTuple
 from device_adapters.capabilities import Capabilities
 from gateway.domain import plan as p
 from gateway.domain.directory import KnownDevice
-from gateway.domain.errors import Refused, Unclear, quoted
-from gateway.language.comparisons import condition_for
+from gateway.domain.errors import Refused, Unclear
+from gateway.language.comparisons import alike_for, combined, each_named
 from gateway.language.finding import Devices, Finder, names_of, only_able
-from gateway.language.frames import Action, Branch, Frame, Key, Message, Reference, Test
+from gateway.language.frames import Action, Branch, Frame, Key, Message, Reference, Test, Watch, Week
 from gateway.language.names import NameIndex
 from gateway.language.parsing import Parsed
-from gateway.language.per_model import about, by_model, can, for_each_model, naming
+from gateway.language.per_model import about, can, for_each_model
+from gateway.language.provisos import built
 from gateway.language.steps import Simple, steps_for
 from gateway.language.temporary import merged, temporarily
+from gateway.language.triggers import Trigger, end_for, trigger_for, watchable
 from gateway.language.words import name_words
 
-_MOST_TESTED = 50
 _UNSAID = Reference()
 
 
@@ -31,15 +32,21 @@ class _Alone(NamedTuple):
     tags: tuple[str, ...] = ()
 
 
-def bind(parsed: Parsed, selected: Devices, index: NameIndex) -> tuple[p.Plan, Devices]:
-    """The plan and its scope."""
+class Bound(NamedTuple):
+    plan: p.Plan | None
+    scope: Devices
+    trigger: Trigger | None = None
+    until: p.Condition | None = None
+
+
+def bind(parsed: Parsed, selected: Devices, index: NameIndex) -> Bound:
     finder = Finder(index, selected, parsed.language)
-    if len(selected) != 1:
-        return _Binder(finder, selected).bind(parsed.frames)
+    if len(selected) != 1 or parsed.watch:
+        return _Binder(finder, selected).bind(parsed.frames, parsed.watch)
     for reference, frame in _references(parsed):
-        finder.find(reference, _always, frame.place)
+        finder.find(reference, _always, frame.place, acts=isinstance(frame, Action))
     try:
-        return _plan_alone(parsed, selected[0].capabilities), selected
+        return Bound(_plan_alone(parsed, selected[0].capabilities), selected)
     except Refused as problem:
         raise about(selected, problem) from None
 
@@ -60,6 +67,8 @@ def _walk(frames: Sequence[Frame]) -> Iterator[Action | Message | Test]:
         if isinstance(frame, Branch):
             yield from (test for tests in frame.alternatives for test in tests)
             yield from _walk(frame.then + frame.otherwise)
+        elif isinstance(frame, Week):
+            yield from (action for _, _, actions in frame.slots for action in actions)
         else:
             yield frame
             yield from frame.afterwards if isinstance(frame, Action) else ()
@@ -77,8 +86,8 @@ def _references(parsed: Parsed) -> list[tuple[Reference, Action | Test]]:
 
 
 @lru_cache(maxsize=1024)
-def _plan_alone(parsed: Parsed, model: Capabilities) -> p.Plan:
-    return _Binder(None, [_Alone(model)]).bind(parsed.frames)[0]
+def _plan_alone(parsed: Parsed, model: Capabilities) -> p.Plan | None:
+    return _Binder(None, [_Alone(model)]).bind(parsed.frames).plan
 
 
 class _Binder:
@@ -92,19 +101,31 @@ class _Binder:
         self._scope = selected
         self._passed_over: list[tuple[Action, Devices]] = []
         self._used: dict[str, KnownDevice] = {}
+        self._aimed_at: set[str] = set()  # by an action's own words, not by an "it"
+        self._watched: Devices = ()
 
-    def bind(self, frames: Sequence[Frame]) -> tuple[p.Plan, Devices]:
+    def bind(self, frames: Sequence[Frame], watch: Watch | None = None) -> Bound:
         self._resolve(frames)
+        acted_on = self._acted_on(frames)
+        subjects = {test: self._tested(test, acted_on) for test in watch.tests} if watch else {}
+        self._watched = next(iter(subjects.values()), ())
         # A selected device that cannot do it is left out only if it is there for another part of the sentence.
         for action, able in self._passed_over:
             left = [d for d in self._selected if d.id not in self._used] if len(able) < len(self._selected) else []
             settable = [d for d in left if any(prop.writable for prop in d.capabilities.properties.values())]
             for_each_model(settable, partial(steps_for, action, ()))
         self._scope = self._selected or list(self._used.values())
-        return p.Plan(steps=self._steps(frames)), self._scope
+        plan = p.Plan(steps=self._steps(frames)) if frames else None
+        if not watch:
+            return Bound(plan, self._scope)
+        if watch.ends:
+            return Bound(plan, self._scope, until=end_for(watch, subjects, self._scope))
+        return Bound(plan, self._scope, trigger_for(watch, subjects, self._scope, self._aimed_at))
 
     def _find(self, reference: Reference, attempt: Callable[[Capabilities], object], frame: Action | Test) -> Devices:
-        return self._finder.find(reference, partial(can, attempt), frame.place) if self._finder else self._selected
+        if not self._finder:
+            return self._selected
+        return self._finder.find(reference, partial(can, attempt), frame.place, acts=isinstance(frame, Action))
 
     def _use(self, devices: Devices) -> None:
         self._used |= {device.id: device for device in devices}
@@ -116,12 +137,19 @@ class _Binder:
                     self._targets[action] = [self._target(action, each) for each in action.targets or [_UNSAID]]
             elif isinstance(frame, Branch):
                 self._resolve(frame.then + frame.otherwise)
-                actions = [action for action in _walk(frame.then + frame.otherwise) if isinstance(action, Action)]
-                acted_on = {d.id: d for action in actions for _, devices in self._targets[action] for d in devices}
-                if self._selected and any(isinstance(f, Message) and f.kind == "remind" for f in _walk([frame])):
-                    acted_on |= {device.id: device for device in self._reminded()}
+                acted_on = self._acted_on([frame])
+                targets = [t for action in _walk([frame]) if isinstance(action, Action) for t in action.targets]
                 for test in (test for tests in frame.alternatives for test in tests):
-                    self._subjects[test] = self._subject(test, list(acted_on.values()))
+                    self._subjects[test] = self._subject(test, acted_on, targets)
+            elif isinstance(frame, Week):
+                self._resolve([action for _, _, actions in frame.slots for action in actions])
+
+    def _acted_on(self, frames: Sequence[Frame]) -> Devices:
+        actions = [action for action in _walk(frames) if isinstance(action, Action)]
+        acted_on = {d.id: d for action in actions for _, devices in self._targets[action] for d in devices}
+        if self._selected and any(isinstance(f, Message) and f.kind == "remind" for f in _walk(frames)):
+            acted_on |= {device.id: device for device in self._reminded()}
+        return list(acted_on.values())
 
     def _target(self, action: Action, reference: Reference) -> tuple[Key, Devices]:
         attempt = partial(steps_for, action, reference.nouns)
@@ -130,27 +158,29 @@ class _Binder:
             return self._target(action, _UNSAID)
         if reference.vague and self._selected:
             self._passed_over.append((action, found))
+        if not reference.vague and not reference.borrowed:
+            self._aimed_at.update(device.id for device in found)
         self._use(found)
         return reference.nouns, found
 
-    def _subject(self, test: Test, acted_on: Devices) -> Devices | None:
-        attempt = partial(condition_for, test, device=None)
-        if test.subject.vague and acted_on and len(only_able(acted_on, partial(can, attempt))) == len(acted_on):
+    def _tested(self, test: Test, acted_on: Devices) -> Devices:
+        attempt = partial(watchable, test)
+        their_own = test.subject.vague and acted_on and not (test.sense == "presence" and self._selected)
+        if their_own and len(only_able(acted_on, partial(can, attempt))) == len(acted_on):
             found = acted_on
         else:
             found = self._find(test.subject, attempt, test)
         self._use(found)
-        judged = acted_on or self._selected
-        alone = len(found) == 1 or not test.subject.quantifier
+        return found
+
+    def _subject(self, test: Test, acted_on: Devices, targets: Sequence[Reference]) -> Devices | None:
+        found, judged = self._tested(test, acted_on), acted_on or self._selected
+        # "If any lamp is on, turn it off" is about each lamp.
+        each = test.subject.quantifier == "any" and bool(targets) and all(target.borrowed for target in targets)
+        alone = len(found) == 1 or not test.subject.quantifier or each
         if alone and (found is judged or {d.id for d in found} == {d.id for d in judged}):
             self._judged[test] = found
             return None
-        if len(found) > 1 and not test.subject.quantifier:
-            raise Unclear(
-                f"Is {quoted(test.place.text)} about any or all of {names_of(found)}? Say which, or name one."
-            )
-        if len(found) > _MOST_TESTED:
-            raise Refused(f"A condition can be about {_MOST_TESTED} devices at most, not {len(found):,}; name fewer.")
         return found
 
     def _ids(self, devices: Devices) -> p.Devices:
@@ -168,18 +198,45 @@ class _Binder:
             if isinstance(frame, Branch):
                 then, otherwise = self._steps(frame.then), self._steps(frame.otherwise)
                 steps.append(p.If(condition=self._condition(frame), then=then, otherwise=otherwise))
+            elif isinstance(frame, Week):
+                steps.append(self._programme(frame))
             elif isinstance(frame, Message):
-                steps.append(self._message(frame))
+                # The agent is asked last, and a result is saved at the run's end wherever its step stands.
+                asked = frame.kind == "save" and bool(steps) and isinstance(steps[-1], p.AskAgent)
+                steps.insert(len(steps) - asked, self._message(frame))
             else:
                 steps += [self._temporarily(frame)] if frame.seconds else self._simple(frame)
         return _checked_for_repeats(merged(steps))
 
     def _message(self, message: Message) -> p.Step:
-        if not message.text:
+        text = message.text
+        if message.kind in ("save", "backup"):
+            step: type[p.SaveResult | p.TakeBackup] = p.SaveResult if message.kind == "save" else p.TakeBackup
+            return built(step, **({"path": text} if text else {}))
+        if message.about_watched:
+            names = [device.name for device in self._watched[:4]]
+            text = f"{' / '.join(names[:3])}{' / …' * (len(names) > 3)} {text}"
+        if not text.strip():
             raise Unclear("What should it say? Put the text in quotes.")
         if message.kind == "remind":
-            return p.Remind(devices=self._ids(self._reminded()), text=message.text)
-        return p.Notify(text=message.text) if message.kind == "notify" else p.AskAgent(prompt=message.text)
+            return built(p.Remind, devices=self._ids(self._reminded()), text=text)
+        if message.kind == "notify":
+            return built(p.Notify, text=text, channel=message.channel)
+        return built(p.AskAgent, prompt=text)
+
+    def _programme(self, week: Week) -> p.Programme:
+        if guarded := [device for device in self._used.values() if device.capabilities.guarded]:
+            raise Refused(
+                f"A programme may be applied late, so it cannot move {names_of(guarded)}; make a task for each time."
+            )
+        slots = []
+        for weekdays, at, actions in week.slots:
+            if not all(isinstance(step, p.Set) for step in self._steps(actions)) or not actions:
+                raise Unclear(
+                    f"A programme holds only settings, and the one at {at} is not; make it a task of its own."
+                )
+            slots.append({"weekdays": weekdays, "at": at, "steps": self._steps(actions)})
+        return built(p.Programme, slots=slots)
 
     def _simple(self, action: Action) -> list[Simple]:
         groups: dict[tuple[str, ...], tuple[tuple[Simple, ...], list[KnownDevice]]] = {}
@@ -200,33 +257,13 @@ class _Binder:
         return temporarily(action, self._simple(action), afterwards)
 
     def _condition(self, branch: Branch) -> p.Condition:
-        alternatives = [_joined("all", [self._test(test) for test in tests]) for tests in branch.alternatives]
-        condition = _joined("any", alternatives)
+        alternatives = [combined("all", [self._test(test) for test in tests]) for tests in branch.alternatives]
+        condition = combined("any", alternatives)
         return p.Not(condition=condition) if branch.negated else condition
 
     def _test(self, test: Test) -> p.Condition:
         subjects = self._subjects[test]
-        if subjects is not None:
-            each = []
-            for device in subjects:
-                with naming([device]):
-                    each.append(condition_for(test, device.capabilities, device.id))
-            return _joined(test.subject.quantifier or "all", each)
-        found = set()
-        for model, devices in by_model(self._judged[test]).items():
-            with naming(devices):
-                found.add(condition_for(test, model, None))
-        if len(found) > 1:
-            raise Unclear(f"{quoted(test.place.text)} means different things on these devices; name the property.")
-        return found.pop()
-
-
-def _joined(word: str, conditions: list[p.Condition]) -> p.Condition:
-    return (
-        p.Combine(test="all" if word == "all" else "any", conditions=tuple(conditions))
-        if conditions[1:]
-        else conditions[0]
-    )
+        return alike_for(test, self._judged[test]) if subjects is None else each_named(test, subjects)
 
 
 def _checked_for_repeats(steps: list[p.Step]) -> tuple[p.Step, ...]:

@@ -1,10 +1,13 @@
 """Times of day as seconds after midnight. A time in the small hours of a night may run past 24 hours."""
 
+from collections.abc import Sequence
+
 from gateway.domain.errors import Refused, Unclear, quoted
 from gateway.language.when import DAY, Clock, When
 from gateway.language.words import Ambiguous
 
 _HOUR = 3600
+_SMALL_HOURS = 4 * _HOUR  # a last slot up to then belongs to the night after its day
 # The hours that each part of the day may mean, counted from the midnight that begins the day.
 _PARTS = {
     "morning": range(13),
@@ -69,6 +72,29 @@ def times_of(when: When) -> list[int]:
                 raise Ambiguous(question, {label: clock.place.replaced(label) for label in ("00:00", "24:00")})
             found.add(readings[0])
     return sorted(found)
+
+
+def times_in_order(clocks: Sequence[Clock], *, twenty_four: bool) -> list[int]:
+    """The times of one day's slots. An hour without am or pm must be told by its neighbours."""
+    loose = [_is_loose(clock) for clock in clocks]
+    options = [_readings(clock._replace(written=not free), None) for clock, free in zip(clocks, loose, strict=True)]
+    times: list[int] = []
+    for index, (clock, readings) in enumerate(zip(clocks, options, strict=True)):
+        earliest = times[-1] if times else -1
+        later = (other[0] for other in options[index + 1 :] if len(other) == 1 and other[0] > _SMALL_HOURS)
+        latest = next(later, DAY)
+        fitting = [time for time in readings if earliest < time < latest] if len(readings) > 1 else readings
+        if loose[index] and (twenty_four or clock.written):
+            literal = _readings(clock._replace(written=True), None)
+            fitting = literal if literal[0] in fitting else []
+        if len(fitting) != 1:
+            raise _question(clock, readings)
+        times.append(fitting[0] + DAY * (fitting[0] <= min(earliest, _SMALL_HOURS) and index == len(clocks) - 1))
+    return times
+
+
+def _is_loose(clock: Clock) -> bool:
+    return 1 <= clock.hour <= 12 and not (clock.meridiem or clock.part or clock.place.text.startswith("0"))
 
 
 def window_of(when: When) -> tuple[int, int]:

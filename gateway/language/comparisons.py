@@ -18,10 +18,13 @@ from gateway.language.abilities import (
     stated_unit,
     takes,
 )
+from gateway.language.finding import Devices, names_of
 from gateway.language.frames import Test
 from gateway.language.meanings import Amount
 from gateway.language.nouns import NOUNS, head_of
+from gateway.language.per_model import for_each_model, naming
 
+_MOST_TESTED = 50
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
@@ -85,3 +88,29 @@ def _measured(test: Test, amount: Amount, model: Capabilities) -> str:
     if len(found) != 1:
         raise Unfit(f"it is not clear what {quoted(test.place.text)} compares; name the property")
     return found[0].role or found[0].name
+
+
+def combined(word: str, conditions: list[Condition]) -> Condition:
+    if not conditions[1:]:
+        return conditions[0]
+    return Combine(test="all" if word == "all" else "any", conditions=tuple(conditions))
+
+
+def alike_for(test: Test, devices: Devices) -> Condition:
+    """The one condition by which each of these devices is judged alone."""
+    found = {condition for condition, _ in for_each_model(devices, lambda model: condition_for(test, model, None))}
+    if len(found) > 1:
+        raise Unclear(f"{quoted(test.place.text)} means different things on these devices; name the property.")
+    return found.pop()
+
+
+def each_named(test: Test, devices: Devices) -> Condition:
+    if len(devices) > 1 and not test.subject.quantifier:
+        raise Unclear(f"Is {quoted(test.place.text)} about any or all of {names_of(devices)}? Say which, or name one.")
+    if len(devices) > _MOST_TESTED:
+        raise Refused(f"A condition can be about {_MOST_TESTED} devices at most, not {len(devices):,}; name fewer.")
+    each = []
+    for device in devices:
+        with naming([device]):
+            each.append(condition_for(test, device.capabilities, device.id))
+    return combined(test.subject.quantifier or "all", each)

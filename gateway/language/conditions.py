@@ -2,32 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NoReturn
 
-from gateway.domain.errors import NotUnderstood, Refused, Unclear, quoted
+from gateway.domain.errors import Refused, Unclear, quoted
 from gateway.language.frames import Action, Reference, Test
 from gateway.language.lexicon import Language
 from gateway.language.phrases import Phrase
 from gateway.language.slots import NAMING, ReferenceReader, names_something, naming_sense, not_understood, place_of
 from gateway.language.when import DAY
+from gateway.language.words import Ambiguous
 
 _VALUES = ("amount", "range", "state", "mode", "color", "level")
 _ENDS = ("and", "or", "comma", "stop", "then", "otherwise", "if", "unless")
 
 
 def read_condition(
-    phrases: Sequence[Phrase], language: Language, checked: Action | None
+    phrases: Sequence[Phrase], language: Language, checked: Action | None = None, heading: str | None = None
 ) -> tuple[list[list[Test]], Sequence[Phrase]]:
-    """The tests that the phrases begin with, and the phrases after them. `checked` is what "it" would mean."""
+    """The tests that the phrases begin with, and the phrases after them.
+
+    `checked` is what "it" would mean, and `heading` the operator that "reaches" would.
+    """
     alternatives: list[list[Test]] = [[]]
     waiting: list[Test] = []  # "the window or the door is open"
     previous: Test | None = None
     while True:
-        test, used = _read_test(phrases, language)
+        test, used = _read_test(phrases, language, heading)
         phrases = phrases[used:]
         if test.sense:
             for subject in waiting:
                 subject.operator, subject.sense, subject.value = test.operator, test.sense, test.value
-                subject.average_over = test.average_over
+                subject.average_over, subject.happens = test.average_over, test.happens
                 subject.negated, subject.property = test.negated, subject.property or test.property
             if waiting and test.negated:
                 raise Unclear(f"Which of them is {quoted(test.place.text)} about? Give each a test of its own.")
@@ -76,7 +81,7 @@ def _fill_subject(test: Test, previous: Test | None, checked: Action | None) -> 
         test.subject = checked.targets[0] if checked.targets else test.subject
 
 
-def _read_test(phrases: Sequence[Phrase], language: Language) -> tuple[Test, int]:
+def _read_test(phrases: Sequence[Phrase], language: Language, heading: str | None) -> tuple[Test, int]:
     if not phrases or phrases[0].any_of(*_ENDS):
         raise Unclear("What is the condition? Say, for example, 'if the temperature is above 30°C'.")
     reader = ReferenceReader()
@@ -91,34 +96,67 @@ def _read_test(phrases: Sequence[Phrase], language: Language) -> tuple[Test, int
         elif "comparator" in phrase and not compared:
             test.operator, _, role = phrase.senses["comparator"].partition(" ")
             test.property, compared = test.property or role or None, True
+            if test.operator == "~":
+                test.operator = heading or _ask_which_way(phrase, language)
         elif test.sense:
             if (more := _trailing(phrases, index, test, reader)) == 0:
                 break
             index += more - 1
         elif "not" in phrase and not test.negated:
             test.negated = stated = True
-        elif "is" in phrase:
-            stated = True
+        elif phrase.any_of("is", "stays", "becomes"):
+            stated, test.happens = True, test.happens or "is" not in phrase
+        elif used := _happening(phrases[index:], test):
+            index += used - 1
         elif (
             "own" in phrase and not phrase.any_of("property", "state", "noun", "nouns") and not test.own and not stated
         ):
             test.own = phrase.senses["own"]
         elif "property" in phrase and not test.property:
             test.property = phrase.senses["property"]
-        elif sense := _value_sense(phrase, after_subject=stated or compared or bool(test.property)):
+        elif sense := _value_sense(phrase, stated=stated or compared, has_property=bool(test.property)):
             test.sense, test.value = sense, phrase.senses.get(sense, phrase.senses.get("quote", phrase.place.text))
         elif phrase.any_of("link", "padding"):
             reader.link()
         elif not _names(phrases, index, reader):
             raise not_understood([phrase], language)
         index += 1
-    if index < len(phrases) and "duration" in phrases[index]:
-        raise NotUnderstood(f"A condition is judged at the moment of a run, not {quoted(phrases[index].place.text)}.")
     if averaged or test.average_over is not None:
         _check_average(test, averaged, quoted(place_of(phrases[:index]).text))
     if test.property == "occupancy" and not test.sense and stated:  # "there is motion"
         test.sense, test.value = "state", "occupied"
     return replace(test, subject=reader.reference, place=place_of(phrases[:index])), index
+
+
+def _ask_which_way(phrase: Phrase, language: Language) -> NoReturn:
+    ways = [language.says[way] for way in ("rises", "falls") if way in language.says]
+    question = f"Is {quoted(phrase.place.text)} on the way up or on the way down? Say 'rises to' or 'falls to'."
+    raise Ambiguous(question, {way: phrase.place.replaced(way) for way in ways})
+
+
+def _happening(phrases: Sequence[Phrase], test: Test) -> int:
+    """How many phrases say that something happens: "opens", "offline", "reports an overheat event"."""
+    first, used = phrases[0], 1
+    if "change" in first:
+        test.sense, test.value = "state", first.senses["change"]
+    elif "presence" in first:
+        test.sense, test.value = "presence", first.senses["presence"]
+    elif "event" in first and not first.any_of("own", "property", "state", "mode", "noun", "name"):
+        test.sense, test.value = "event", first.place.text
+    elif "reports" in first:
+        used = next((at for at in range(1, len(phrases)) if not _fills(phrases[at])), len(phrases)) + 1
+        if used > len(phrases) or not phrases[used - 1].any_of("event", "unknown", "quote"):
+            test.happens = used <= len(phrases)  # "reports a temperature above 30"
+            return int(test.happens)
+        test.sense, test.value = "event", phrases[used - 1].senses.get("quote", phrases[used - 1].place.text)
+    else:
+        return 0
+    test.happens = True
+    return used + (test.sense == "event" and used < len(phrases) and "event_word" in phrases[used])
+
+
+def _fills(phrase: Phrase) -> bool:
+    return phrase.any_of("the", "event_word") and "event" not in phrase
 
 
 def _check_average(test: Test, averaged: bool, said: str) -> None:
@@ -128,13 +166,11 @@ def _check_average(test: Test, averaged: bool, said: str) -> None:
         raise Refused(f"An average is over 5 minutes to 24 hours, which {said} is not; use a span in that range.")
 
 
-def _value_sense(phrase: Phrase, *, after_subject: bool) -> str | None:
-    if phrase.any_of("noun", "nouns") and not after_subject:
+def _value_sense(phrase: Phrase, *, stated: bool, has_property: bool) -> str | None:
+    if phrase.any_of("noun", "nouns") and not (stated or has_property):
         return None
     sense = next((sense for sense in _VALUES if sense in phrase), None)
-    if sense == "state" and "link" in phrase and not after_subject:
-        return sense
-    return sense or ("text" if after_subject and phrase.any_of("quote", "unknown") else None)
+    return sense or ("text" if stated and phrase.any_of("quote", "unknown") else None)
 
 
 def _names(phrases: Sequence[Phrase], index: int, reader: ReferenceReader) -> bool:

@@ -37,7 +37,7 @@ class Finder:
     def __init__(self, index: NameIndex, selected: Devices, language: Language) -> None:
         self._index, self._selected, self._language = index, selected, language
 
-    def find(self, reference: Reference, able: Able, clause: Place) -> Devices:
+    def find(self, reference: Reference, able: Able, clause: Place, *, acts: bool) -> Devices:
         found = (
             self._among_selected(reference)
             if self._selected
@@ -55,10 +55,17 @@ class Finder:
             found = [device for device in found if device.id not in left_out]
         if not found:
             raise Refused(f"{_said(reference)} leaves no device after its exceptions; name the ones that you mean.")
+        if acts and reference.quantifier == "any" and len(found) > 1 and not reference.borrowed:
+            raise Unclear(f"Which device is {_said(reference)}: {names_of(found)}? Name one, or say 'all'.")
         many = bool(reference.quantifier or reference.without) or self._is_group(reference)
         if len(found) > 1 and not many:
             raise self._which(reference, found, clause)
-        if sweeps and (many or reference.vague) and any(model.guarded for model in {d.capabilities for d in found}):
+        if (
+            acts
+            and sweeps
+            and (many or reference.vague)
+            and any(model.guarded for model in {d.capabilities for d in found})
+        ):
             unguarded = [device for device in found if not device.capabilities.guarded]
             if not unguarded:
                 raise Refused(f"Locks, gates and garage doors are only reached by name; name {names_of(found)}.")

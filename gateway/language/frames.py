@@ -49,8 +49,11 @@ class Action:
 
 @dataclass(eq=False)
 class Message:
-    kind: str  # remind, notify or agent
-    text: str
+    kind: str  # remind, notify, agent, save or backup
+    text: str  # or the file's path
+    channel: str | None = None
+    unworded: bool = False  # the text only stands in for one, and a condition would say more
+    about_watched: bool = False  # the text lacks its subject, which is whatever a trigger watches
 
 
 @dataclass(eq=False)
@@ -64,6 +67,7 @@ class Test:
     value: Amount | tuple[Amount, Amount] | str = ""
     negated: bool = False
     average_over: int | None = None  # seconds
+    happens: bool = False  # "opens" or "stays open", which a look at one moment cannot tell
 
 
 @dataclass(eq=False)
@@ -74,4 +78,23 @@ class Branch:
     otherwise: list["Frame"]
 
 
-Frame = Action | Message | Branch
+@dataclass(eq=False)
+class Watch:
+    """A trigger, or the condition that ends a schedule."""
+
+    alternatives: list[list[Test]]
+    ends: bool = False
+    seconds: int = 0  # that it must hold
+    cooldown: int | None = None
+
+    @property
+    def tests(self) -> list[Test]:
+        return [test for tests in self.alternatives for test in tests]
+
+
+@dataclass(eq=False)
+class Week:
+    slots: list[tuple[tuple[int, ...], str, list[Action]]]  # the weekdays as in cron, the time, and what to set
+
+
+Frame = Action | Message | Branch | Week

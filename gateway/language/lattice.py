@@ -1,7 +1,7 @@
 """Every reading of the words at each position: vocabulary, numbers, and written shapes such as dates."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from gateway.domain.time import zone_names
 from gateway.language.lexicon import Edge, Language
@@ -25,6 +25,8 @@ _SHAPES = {
     }.items()
 }
 _NUMBER = re.compile(r"(?P<grouped>[1-9]\d?\d?(?:,\d{3})+)(?![\d.:])|\d{0,12}\.\d{1,9}|\d{1,12}(?:,\d\d?(?![\d.:]))?")
+_UNSPACED = re.compile(r"[^\s,;，。]*[^\s,;，。.:!]")
+_IN_AREAS = {"CITY", "REGION", "HOLIDAY_AREA", "qualifier"}
 _WHOLE_RANGES = {"HOUR": (0, 24), "DAY": (1, 31), "YEAR": (1900, 2999)}
 
 
@@ -47,6 +49,35 @@ class Lattice:
             else:
                 self._edges[position] = [*self._listed[position], *self._shapes(position), *self._numbers(position)]
         return self._edges[position]
+
+    def loose(self, position: int, wanted: Container[str]) -> Iterator[Edge]:
+        """Readings that almost any word has, so they are offered only where a phrase asks for them."""
+        if position == len(self.words):
+            return
+        word = self.words[position]
+        if "PATH" in wanted or "GLOB" in wanted:
+            match = _UNSPACED.match(self.text, word.start)
+            text = self.at(position)[0].value if word.quoted else match[0] if match else ""
+            end = position + 1 if word.quoted else self._ending_at.get(word.start + len(text))
+            if text and end:
+                yield Edge("PATH", text, end)
+                yield from [Edge("GLOB", text, end)] * (word.quoted or not {"*", "?", "."}.isdisjoint(text))
+        if "AREA" in wanted and (end := self._area_end(position)) > position:
+            listed = self._word(position, "HOLIDAY_AREA")
+            first = listed.value if listed and listed.end == end else self.place(position, end).text
+            yield Edge("AREA", first, end)
+            if self._texts[end : end + 1] in ([","], ["/"]) and (last := self._area_end(end + 1)) > end + 1:
+                yield Edge("AREAS", (first, self.place(end + 1, last).text), last)
+
+    def _area_end(self, position: int) -> int:
+        """Where a run of words that mean nothing else ends: "New South Wales", "Baden-Württemberg"."""
+        end = position
+        for at in range(position, min(position + 5, len(self.words))):
+            if self._texts[at].isalpha() and self.kinds(at) <= _IN_AREAS:
+                end = at + 1
+            elif self._texts[at] != "-":
+                break
+        return end
 
     def kinds(self, position: int) -> set[str]:
         return {edge.kind for edge in self.at(position)}

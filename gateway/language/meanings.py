@@ -1,14 +1,15 @@
 """From a phrase's parse tree to its meaning. Every language's grammar uses the same rule and terminal names."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
-from gateway.language.when import MONTHS, SECONDS, Clock, Span, When
-from gateway.language.words import Place, plain
+from gateway.domain.schedule import Manual
+from gateway.language import provisos
+from gateway.language.nodes import Node, clock_in, count_in, span_in, weekdays_in
+from gateway.language.when import MONTHS, SECONDS, Span, When
 
 
 class Amount(NamedTuple):
@@ -17,75 +18,10 @@ class Amount(NamedTuple):
     lead: str | None  # to, by or at
 
 
-class Node:
-    """A parse tree, searched by name so that word order does not matter."""
-
-    def __init__(self, tree: Tree[Token], sentence: str) -> None:
-        self._sentence = sentence
-        self._subtrees: list[Tree[Token]] = list(tree.iter_subtrees_topdown())  # type: ignore[no-untyped-call]
-        self.name = str(tree.data)
-        self._tokens: list[Token] = list(tree.scan_values(lambda _: True))
-
-    def values(self, *kinds: str) -> list[Any]:
-        return [token.value for token in self._tokens if token.type in kinds]
-
-    def value(self, *kinds: str) -> Any:
-        return next(iter(self.values(*kinds)), None)
-
-    def nodes(self, *names: str) -> list["Node"]:
-        return [Node(tree, self._sentence) for tree in self._subtrees if tree.data in names]
-
-    def has(self, name: str) -> bool:
-        return any(tree.data == name for tree in self._subtrees)
-
-    def place(self, *kinds: str) -> Place:
-        tokens = [token for token in self._tokens if not kinds or token.type in kinds]
-        return Place(self._sentence, tokens[0].start_pos or 0, tokens[-1].end_pos or 0)
-
-
-def _span(node: Node) -> Span | None:
-    seconds = months = 0.0
-    units = []
-    for piece in node.nodes("piece"):
-        times, _, unit = piece.value("PERIOD").rpartition(" ")
-        count = piece.value("NUMBER", "FRACTION", "ORDINAL")
-        count = (1 if count is None else float(count)) + 0.5 * bool(piece.values("AND_HALF"))
-        count *= int(times or 1) * (2 if node.has("other") else 1)
-        seconds, months = seconds + count * SECONDS.get(unit, 0), months + count * MONTHS.get(unit, 0)
-        units.append([*SECONDS, *MONTHS].index(unit))
-    if months % 1 or seconds < 0 or units != sorted(set(units), reverse=True):
-        return None
-    return Span(round(seconds), int(months), [*SECONDS, *MONTHS][units[-1]])
-
-
-def _clock(node: Node) -> Clock:
-    part = node.value("NOON", "PART", "THIS_PART")
-    if digits := node.value("CLOCK", "DIGITS"):
-        pieces = re.split(r"[:.hH]", digits) if not digits.isdigit() else [digits[:-2], digits[-2:]]
-        hour, minute, second = (*map(int, pieces), 0)[:3]
-        hour, written = hour if max(minute, second) < 60 else 99, True
-    else:
-        hour = node.value("HOUR") if node.values("HOUR") else 12
-        minute, second = int(node.value("MINUTE", "SIXTY", "MINUTES") or 0), 0
-        minute *= -1 if node.has("before") else 1
-        leading_zero = bool(node.values("HOUR")) and plain(node.place("HOUR").text).startswith("0")
-        written = leading_zero or node.has("written")
-    face = node.nodes("face")[0].place()
-    return Clock(hour, minute * 60 + second, node.value("MERIDIEM"), part, written, face)
-
-
 def _is_bare(node: Node) -> bool:
     """Whether a time could as well be a plain number."""
     marks = node.values("CLOCK", "MERIDIEM", "OCLOCK", "NOON", "PART", "THIS_PART")
     return not marks and not node.has("after")
-
-
-def _weekdays(node: Node) -> tuple[int, ...]:
-    days = {int(day) for group in node.values("WEEKDAY", "WEEKDAYS", "WEEKEND", "WEEKENDS") for day in group}
-    for run in node.nodes("weekday_range"):
-        first, last = map(int, run.values("WEEKDAY", "WEEKDAYS"))
-        days |= {(first - 1 + step) % 7 + 1 for step in range((last - first) % 7 + 1)}
-    return tuple(sorted(days))
 
 
 def _numbers(node: Node, run_name: str, size: int, *kinds: str) -> tuple[int, ...]:
@@ -99,12 +35,12 @@ def _numbers(node: Node, run_name: str, size: int, *kinds: str) -> tuple[int, ..
 def _moment(node: Node) -> When | None:
     """Days and times, from whichever of their rules the phrase holds."""
     ahead = node.values("DAYS_AHEAD") + ["0"] * len(node.values("THIS_PART"))
-    times = tuple(map(_clock, node.nodes("time")))
+    times = tuple(map(clock_in, node.nodes("time")))
     if len(set(ahead)) > 1 or (ahead and len(times) > 1 and not node.has("shared_day")):
         return None
-    weekdays = _weekdays(node)
+    weekdays = weekdays_in(node)
     numbers = _numbers(node, "monthday_range", 31, "DAY", "ORDINAL", "LAST", "EDGE")
-    delay = _span(node) if node.has("piece") else None
+    delay = span_in(node) if node.has("piece") else None
     if node.has("piece") and not delay:
         return None
     shift = node.value("SHIFT")
@@ -146,23 +82,18 @@ def _window(node: Node) -> When | None:
     first, last = node.nodes("time")
     if (not node.has("at") and _is_bare(first) and _is_bare(last)) or node.values("DAYS_AHEAD", "THIS_PART"):
         return None
-    return When(window=(_clock(first), _clock(last)))
+    return When(window=(clock_in(first), clock_in(last)))
 
 
 def _period(node: Node) -> When | None:
     if frequency := node.value("FREQUENCY"):
         said, unit = frequency.split()
-        size = int(said) * (1 if node.has("count") or not node.values("NUMBER") else _count(node) or 0)  # "2-hourly"
+        size = int(said) * (1 if node.has("count") or not node.values("NUMBER") else count_in(node) or 0)  # "2-hourly"
         every: Span | None = Span(size * SECONDS.get(unit, 0), size * MONTHS.get(unit, 0), unit)
     else:
-        every = _span(node)
-    counts = [_count(count) for count in node.nodes("count")]
+        every = span_in(node)
+    counts = [count_in(count) for count in node.nodes("count")]
     return every and (None if None in counts else When(every=every, per=next(filter(None, counts), 0)))
-
-
-def _count(node: Node) -> int | None:
-    count = float(node.value("NUMBER", "REPEATS"))
-    return int(count) if count % 1 == 0 and count > 0 else None
 
 
 def _bounds(node: Node) -> When | None:
@@ -219,15 +150,29 @@ _BUILDERS: dict[str, tuple[str, Callable[[Node], Any]]] = {
     "monthdays": ("timing", _moment),
     "months": ("timing", _moment),
     "date": ("timing", _moment),
-    "skip": ("timing", lambda node: When(not_weekdays=_weekdays(node))),
+    "skip": ("timing", provisos.skipped),
+    "sun": ("timing", provisos.sun),
+    "position": ("timing", lambda node: When(position=tuple(_amount(each).number for each in node.nodes("degrees")))),
+    "jitter": ("timing", lambda node: (span := span_in(node)) and When(jitter=span.roughly)),
+    "manual": ("timing", lambda node: When(untimed=Manual())),
+    "folder": ("timing", provisos.folder),
+    "held": ("held", span_in),
+    "cooldown": ("cooldown", span_in),
+    "lateness": ("policy", lambda node: (span := span_in(node)) and {"max_late_seconds": span.roughly}),
+    "retry": ("policy", provisos.retry),
+    "pause": ("policy", lambda node: {"on_failure": "pause"}),
+    "carry_on": ("policy", lambda node: {"on_failure": "continue"}),
+    "hold": ("policy", provisos.hold),
+    "save": ("message", lambda node: ("save", node.value("PATH"))),
+    "backup": ("message", lambda node: ("backup", node.value("PATH") or "")),
     "bounds": ("timing", _bounds),
-    "count": ("timing", lambda node: (count := _count(node)) and When(count=count)),
+    "count": ("timing", lambda node: (count := count_in(node)) and When(count=count)),
     "zone": ("timing", _zone),
     "local": ("timing", lambda node: When(local=True)),
     "average": ("average", lambda node: True),
-    "lookback": ("lookback", _span),
-    "duration": ("duration", _span),
-    "length": ("length", _span),
+    "lookback": ("lookback", span_in),
+    "duration": ("duration", span_in),
+    "length": ("length", span_in),
     "amount": ("amount", _amount),
     "range": ("range", _range),
     "remark": ("remark", lambda node: node.value("PURPOSE") or ""),

@@ -1,9 +1,10 @@
 """Reminders, notifications and prompts: their text is kept exactly, and only timing is read out of it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gateway.domain.errors import NotUnderstood, Unclear, quoted
+from gateway.domain.errors import NotUnderstood, Refused, Unclear, quoted
 from gateway.language.lexicon import Language
 from gateway.language.phrases import Phrase
 from gateway.language.slots import SEPARATORS, place_of
@@ -11,6 +12,11 @@ from gateway.language.when import When
 from gateway.language.words import Ambiguous, in_quotes
 
 _KINDS = {"remind": "remind", "alarm": "remind", "notify": "notify", "tell": "notify", "agent": "agent"}
+
+_PROVISOS = ("policy", "cooldown")
+_TESTING = ("comparator", "state", "range", "mode", "change", "presence", "event")
+_UNSPACED = re.compile(r"[^\s,;]*[^\s,;.:!?]")
+_ADDRESS = re.compile(r"@|://|^\+?[0-9-]{7,}$")
 
 
 def with_messages(phrases: Sequence[Phrase], language: Language) -> list[Phrase]:
@@ -34,7 +40,7 @@ def _cue(phrases: Sequence[Phrase]) -> tuple[int, int] | None:
         if (
             "tell" in phrase
             and following
-            and (following.any_of("if", "quote") or following.place.text in ("that", "to", ":"))
+            and (following.any_of("if", "when", "quote") or following.place.text in ("that", "to", ":"))
         ):
             return index, index
         if "alarm" in phrase:
@@ -68,6 +74,8 @@ class _Message:
         self._earlier = [phrase for phrase in done if "timing" in phrase]
         self._conditional = any(phrase.any_of("if", "unless") for phrase in done)
         self._timing: list[Phrase] = []
+        self._channel: str | None = None
+        self._via = ""  # the words that name the channel
 
     def read(self) -> tuple[list[Phrase], Sequence[Phrase]]:
         """The message with any timing found in it, and the phrases that come after it."""
@@ -75,35 +83,93 @@ class _Message:
         self._timing += [self._as_timing(p) for p in phrases[self._first : self._cue] if p.any_of("duration", "length")]
         lead, start = self._preamble()
         text: str = phrases[self._cue].senses[self._sense]
-        body, end = phrases[start:start], start
+        body, end, unworded = phrases[start:start], start, kind == "notify"
         if start < len(phrases) and "quote" in phrases[start] and self._closes(start + 1):
-            text, end = phrases[start].senses["quote"], start + 1
-        elif start < len(phrases) and phrases[start].any_of("if", "unless") and lead == start:
-            text = ""  # the condition itself, once it has been read
-        elif start < len(phrases):
-            ends = (i for i in range(start, len(phrases)) if self._conditional and "otherwise" in phrases[i])
-            end = next(ends, len(phrases))
+            text, end, unworded = phrases[start].senses["quote"], self._past_channel(start + 1), False
+        elif start < len(phrases) and not (lead == start and self._follows_no_text(start)):
+            end = self._end_of_text(start)
             if body := self._without_timing(self._stripped(phrases[start:end])):
-                text = place_of(body).text
+                text, unworded = place_of(body).text, False
+        elif start < len(phrases):
+            end = self._before_separators(start)
         if kind == "agent" and not text:
             raise Unclear("What should the agent do? Say 'ask the agent to …'.")
-        cue = phrases[self._cue].place.text
-        if not text:
+        cue = phrases[self._cue].place.text + self._via
+        if unworded and self._sense != "alarm":
             wording = cue
-        elif body and self._sense != "alarm" and not any(p.any_of("timing", "if", "unless") for p in body):
+        elif self._via:
+            wording = f"{cue}: {in_quotes(text)}"
+        elif body and self._sense != "alarm" and not any(p.any_of("timing", "if", "unless", "when") for p in body):
             said = place_of([phrases[lead], body[-1]]).text
             wording = cue + " " * (cue.isascii() and said[0] != ":") + said
         else:
             wording = self._language.says[kind] + in_quotes(text)
         covered = phrases[self._first : max(end, self._cue + 1)]
         message = Phrase(
-            covered[0].start, covered[-1].end, place_of(covered), {"message": (kind, text), "wording": wording}
+            covered[0].start,
+            covered[-1].end,
+            place_of(covered),
+            {"message": (kind, text, self._channel, unworded), "wording": wording},
         )
         return [message, *self._timing], phrases[max(end, self._cue + 1) :]
 
+    def _follows_no_text(self, start: int) -> bool:
+        """ "Notify me if …" and "notify me and turn it off" give no text."""
+        phrase = self._phrases[start]
+        joined = self._sense == "notify" and (phrase.any_of("and", "then") or "comma" in self._phrases[start - 1])
+        return phrase.any_of("if", "unless", "when", "until", "otherwise", *_PROVISOS) or (
+            joined and phrase.any_of("verb", "and", "then", "message")
+        )
+
+    def _before_separators(self, index: int) -> int:
+        while index > self._cue + 1 and self._phrases[index - 1].any_of(*SEPARATORS):
+            index -= 1
+        return index
+
+    def _end_of_text(self, start: int) -> int:
+        for index, phrase in enumerate(self._phrases[start + 1 :], start + 1):
+            saves = self._sense == "agent" and phrase.senses.get("message", ("",))[0] == "save"
+            if self._conditional and "otherwise" in phrase:
+                return index
+            if saves or phrase.any_of(*_PROVISOS):
+                return max(self._before_separators(index), start + 1)
+        return len(self._phrases)
+
+    def _past_channel(self, index: int) -> int:
+        """Takes "on the ops channel", if that stands here."""
+        phrases, first = self._phrases, index + 1
+        if _KINDS[self._sense] != "notify" or first >= len(phrases) or not phrases[index].any_of("via", "link", "to"):
+            return index
+        while first + 1 < len(phrases) and phrases[first].any_of("the", "channel_word"):
+            first += 1
+        place = phrases[first].place
+        name = phrases[first].senses.get("quote") or _UNSPACED.findall(place.sentence[place.start :] + " _")[0]
+        if _ADDRESS.search(name):
+            raise Refused("A sentence cannot hold an address. Add it as a channel in the configuration, and name that.")
+        if "via" not in phrases[index] or self._channel:
+            return index
+        end = next(
+            (at for at, p in enumerate(phrases) if p.place.start >= place.start + len(name) and at > first), None
+        )
+        end = len(phrases) if end is None else end + ("channel_word" in phrases[end])
+        self._channel, self._via = name, " " + place_of(phrases[index:end]).text
+        return end
+
     def _closes(self, index: int) -> bool:
         later = self._phrases[index : index + 1]
-        return not later or later[0].any_of(*SEPARATORS, "timing", "duration", "if", "unless", "otherwise", "courtesy")
+        return not later or later[0].any_of(
+            *SEPARATORS,
+            *_PROVISOS,
+            "when",
+            "until",
+            "via",
+            "timing",
+            "duration",
+            "if",
+            "unless",
+            "otherwise",
+            "courtesy",
+        )
 
     def _as_timing(self, phrase: Phrase) -> Phrase:
         """An alarm "for 20 minutes" is one in 20 minutes; a repeated reminder "for 5 days" ends then."""
@@ -120,6 +186,11 @@ class _Message:
         phrases, index = self._phrases, self._cue + 1
         for at in range(index, len(phrases)):
             phrase = phrases[at]
+            if at < index:
+                continue
+            if (past := self._past_channel(at)) > at:
+                index = past
+                continue
             if phrase.any_of("timing", "duration"):
                 self._timing.append(self._as_timing(phrase))
             elif (
@@ -181,8 +252,8 @@ class _Message:
         return Ambiguous(f"Is {quoted(words)} part of the text, or when to show it? Put the text in quotes.", choices)
 
     def _refuse_conditions(self, body: Sequence[Phrase]) -> None:
-        at = next((index for index, phrase in enumerate(body) if phrase.any_of("if", "unless")), 0)
-        if at and self._sense != "agent" and any(p.any_of("comparator", "state", "range", "mode") for p in body[at:]):
+        at = next((index for index, phrase in enumerate(body) if phrase.any_of("if", "unless", "when")), 0)
+        if at and self._sense != "agent" and any(p.any_of(*_TESTING) for p in body[at:]):
             whole, condition = place_of(body), place_of(body[at:]).text
             text = in_quotes(place_of(self._stripped(body[:at]) or body[:at]).text)
             raise Ambiguous(

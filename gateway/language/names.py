@@ -13,7 +13,7 @@ from gateway.language.phrases import Mention
 from gateway.language.words import Word, inner_words, name_words
 
 _LONGEST_NAME = 16  # in words; a longer one can be given in quotes
-_OWN_SENSES = ("own", "command", "parameter")
+_OWN_SENSES = ("own", "command", "parameter", "event")
 _K = TypeVar("_K")
 _Entry = tuple[str, tuple[str, ...], Capabilities]
 _Ids = dict[str, None]  # an ordered set
@@ -25,11 +25,12 @@ def words_in(name: str, tags: Iterable[str]) -> set[str]:
 
 @lru_cache(maxsize=1024)
 def own_words(capabilities: Capabilities) -> dict[tuple[str, Key], str]:
-    """A model's properties, commands and parameters by how they are said."""
+    """A model's properties, commands, parameters and events by how they are said."""
     commands = capabilities.commands.values()
     named = [("own", prop.name, prop.label) for prop in capabilities.properties.values()]
     named += [("command", command.name, command.label) for command in commands]
     named += [("parameter", name, "") for command in commands for name in command.parameters]
+    named += [("event", name, "") for name in capabilities.events]
     by_label = {(sense, name_words(label)): name for sense, name, label in named if label}
     return (
         by_label

@@ -1,22 +1,26 @@
 """A text becomes timing and frames. Nothing here depends on the time or on a device, so results are kept by text."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 from gateway.domain.errors import NotUnderstood, Refused, Unclear, quoted
 from gateway.language.chinese import ChinesePhraser
-from gateway.language.frames import Frame
-from gateway.language.instructions import InstructionReader
+from gateway.language.frames import Frame, Watch
+from gateway.language.instructions import InstructionReader, subjects_of
 from gateway.language.lattice import Lattice
 from gateway.language.lexicon import Language, codes_for, language
 from gateway.language.messages import with_messages
 from gateway.language.phrases import Mention, Phrase, Phraser
-from gateway.language.placing import check_placing, duration_first, timing_in, with_lasting, with_reversal
+from gateway.language.placing import check_placing, duration_first, timing_in, with_colons, with_lasting, with_reversal
+from gateway.language.programme import is_limit, read_week
+from gateway.language.provisos import joined_policies
 from gateway.language.slots import SEPARATORS, Incomplete, place_of
 from gateway.language.timing import Timing
-from gateway.language.wording import instruction_in
+from gateway.language.watching import with_watch
+from gateway.language.wording import APART, instruction_in
 from gateway.language.words import Word, split_words
 
 MAX_CHARACTERS = 2000
@@ -32,6 +36,8 @@ class Parsed:
     frames: tuple[Frame, ...]
     instruction: str
     language: Language
+    watch: Watch | None = None
+    policies: Mapping[str, Any] | None = None
 
 
 @lru_cache(maxsize=256)
@@ -59,11 +65,26 @@ def parse(text: str, mentions: tuple[Mention, ...]) -> Parsed:
     problems = []
     for phraser, tongue in phrasers(text, mentions):
         try:
-            return _parse_in(phraser, tongue, mentions)
+            return _programme(phraser, tongue) or _parse_in(phraser, tongue, mentions)
         except NotUnderstood as problem:
             problems.append(problem)
     # The language that knew the most words has the least to complain of.
     raise min(problems, key=lambda problem: len(str(problem).encode()))
+
+
+def _programme(phraser: Phraser, tongue: Language) -> Parsed | None:
+    if sum("timing" in phrase and bool(phrase.senses["timing"].times) for phrase in phraser.phrases()) < 2:
+        return None
+    phrases = phraser.without_time_lists().phrases()
+    if not (week := read_week(phrases, tongue)):
+        return None
+    # The slots' days and times are the instruction itself, so only what is said of the whole is timing.
+    phrases = [p if is_limit(p) or "timing" not in p else replace(p, senses={"slot": ""}) for p in phrases]
+    return Parsed(timing_in(phrases), (week,), instruction_in(phrases, tongue), tongue, policies=_policies(phrases))
+
+
+def _policies(phrases: Sequence[Phrase]) -> dict[str, Any] | None:
+    return joined_policies([phrase.senses["policy"] for phrase in phrases if "policy" in phrase])
 
 
 def _parse_in(phraser: Phraser, tongue: Language, mentions: Sequence[Mention]) -> Parsed:
@@ -83,16 +104,17 @@ def _parse_in(phraser: Phraser, tongue: Language, mentions: Sequence[Mention]) -
 
 
 def _sentence(phrases: Sequence[Phrase], tongue: Language, mentions: Sequence[Mention]) -> Parsed:
-    phrases = with_reversal(with_lasting(with_messages(phrases, tongue)))
+    phrases, watch = with_watch(with_reversal(with_lasting(with_colons(with_messages(phrases, tongue)))), tongue)
     timed = [phrase for phrase in phrases if "timing" in phrase]
     content = [
-        phrase for phrase in phrases if "timing" not in phrase and (not phrase.any_of(*_SILENT) or "name" in phrase)
+        phrase for phrase in phrases if not phrase.any_of(*APART) and (not phrase.any_of(*_SILENT) or "name" in phrase)
     ]
     meaningful = [phrase for phrase in content if not phrase.any_of(*SEPARATORS)]
     if timed and all(phrase.senses.get("verb") == "run" or "pronoun" in phrase for phrase in meaningful):
         content = meaningful = []
-    frames = InstructionReader(tongue).read(duration_first(content))
-    if not frames and (meaningful or not timed):
+    frames = InstructionReader(tongue).read(duration_first(content), subjects_of(watch.alternatives) if watch else ())
+    if not frames and (meaningful or not (timed or watch)):
         raise NotUnderstood(f"What should happen? {quoted(place_of(phrases).text)} asks for nothing; add an action.")
-    check_placing(phrases, frames, mentions)
-    return Parsed(timing_in(phrases), tuple(frames), instruction_in(phrases, tongue) if frames else "", tongue)
+    check_placing([phrase for phrase in phrases if not phrase.any_of("policy", "watch")], frames, mentions)
+    instruction = instruction_in(phrases, tongue) if frames else ""
+    return Parsed(timing_in(phrases), tuple(frames), instruction, tongue, watch, _policies(phrases))

@@ -20,6 +20,8 @@ _END = Token("$END", "")
 _NUMBERS = {"HOUR", "DAY", "YEAR", "MINUTE", "SIXTY", "NUMBER", "DIGITS"}
 _AFTER_NUMBERS = {"UNIT", "SCALE", "PERIOD", "MERIDIEM", "OCLOCK", "TIMES", "ORDINAL_SUFFIX"}
 _NAMING = {"noun", "nouns", "room", "qualifier", "neutral"}
+# Kinds that count only in their own place, and leave a word unknown anywhere else.
+_WEAK = ("event", "elsewhere", "alarm_verb", "event_word", "channel_word", "HOLIDAY_AREA", "FILE_CHANGE")
 
 Path = tuple[tuple[int, Edge], ...]
 
@@ -79,6 +81,7 @@ def _token(terminal: str) -> Token:
 
 class Phraser:
     def __init__(self, lattice: Lattice, mentions: Collection[Mention]) -> None:
+        self._time_lists = True
         self._lattice, self._mentions = lattice, mentions
         self._inside_names = {at for m in mentions if m.sense == "name" for at in range(m.start + 1, m.end)}
         self._found: dict[tuple[int, bool], Phrase] = {}
@@ -95,6 +98,12 @@ class Phraser:
             found.append(self._first_word(phrase, found[-1]) or phrase if found else phrase)
             position = found[-1].end
         return found
+
+    def without_time_lists(self) -> "Phraser":
+        """One for which the 17 in "21 at 6:30, 17 at 9" is not a second time."""
+        other = type(self)(self._lattice, self._mentions)
+        other._time_lists = False
+        return other
 
     def _first_word(self, phrase: Phrase, previous: Phrase) -> Phrase | None:
         """A phrase's first word, where that stands alone: "make the light blue", "below 5 or above 30"."""
@@ -125,20 +134,22 @@ class Phraser:
             if end < longest or (end == longest and named) or end in self._inside_names or self._cuts_short(path):
                 continue
             for sense, value in self._meanings(start, path):
-                if timing or sense != "timing":
+                if sense != "timing" or (timing and (self._time_lists or len(value.times) < 2)):
                     beside = {edge.kind: edge.value for edge in readings if edge.end == end and sense != "timing"}
                     return Phrase(position, end, lattice.place(position, end), beside | {sense: value})
         senses = {edge.kind: edge.value for edge in reversed(readings) if edge.end == longest}
-        if not senses.keys() - {"own", "command", "event", "elsewhere", "alarm_verb"}:
+        if not senses.keys() - {"own", "command", *_WEAK}:
             senses[self._leftover(position)] = lattice.words[position].text
         return Phrase(position, longest, lattice.place(position, longest), senses)
 
     def _leftover(self, position: int) -> str:
         """An unknown word may be part of a name; a stray one belongs to a number or a time, and may not."""
         language, word = self._lattice.language, self._lattice.words[position].text
-        if (self._lattice.kinds(position) & language.declared) - {"CITY", "REGION", "PURPOSE"} or word[0].isdigit():
+        if (self._lattice.kinds(position) & language.declared) - {"CITY", "REGION", "PURPOSE", *_WEAK} or word[
+            0
+        ].isdigit():
             return "stray"
-        known = self._lattice.kinds(position) - {"CITY", "REGION", "elsewhere", "alarm_verb"}
+        known = self._lattice.kinds(position) - {"CITY", "REGION", *_WEAK}
         return "hazard" if known or not word[0].isalpha() or language.never_a_name.search(word) else "unknown"
 
     def _cuts_short(self, path: Path) -> bool:
@@ -164,7 +175,7 @@ class Phraser:
                     raise NotUnderstood("The sentence is too involved; split it up, and put any long text in quotes.")
                 if path and _fed(state, _END):
                     yield start, path
-                for edge in lattice.at(at):
+                for edge in (*lattice.at(at), *lattice.loose(at, state.parse_conf.states[state.position])):
                     if following := _fed(state, _token(edge.kind)):
                         pending.append((following, edge.end, (*path, (at, edge))))
 

@@ -8,7 +8,7 @@ from gateway.language.frames import Action, Branch, Frame
 from gateway.language.phrases import Mention, Phrase
 from gateway.language.slots import SEPARATORS
 from gateway.language.timing import Timing
-from gateway.language.when import DAY, SECONDS, When
+from gateway.language.when import DAY, EXCEPTIONS, SECONDS, When
 
 
 def with_lasting(phrases: Sequence[Phrase]) -> list[Phrase]:
@@ -25,6 +25,16 @@ def with_lasting(phrases: Sequence[Phrase]) -> list[Phrase]:
         if "duration" in phrase and phrase.senses["duration"].roughly > gap and not _in_condition(phrases, phrase)
         else phrase
         for phrase in phrases
+    ]
+
+
+def with_colons(phrases: list[Phrase]) -> list[Phrase]:
+    """A colon after the timing is as good as a comma."""
+    return [
+        replace(phrase, senses={"comma": ""})
+        if index and "colon" in phrase and "timing" in phrases[index - 1]
+        else phrase
+        for index, phrase in enumerate(phrases)
     ]
 
 
@@ -73,7 +83,7 @@ def timing_in(phrases: Sequence[Phrase]) -> Timing:
         when: When = phrase.senses["timing"]
         complete = bool(groups) and groups[-1].has_time and groups[-1].has_day
         # "Weekdays at 7am and every day at 9pm" is two timings, though their fields do not clash.
-        another = complete and joined and when.has_day and not when.said & {"not_weekdays"} and groups[-1].times
+        another = complete and joined and when.has_day and not when.said & EXCEPTIONS and groups[-1].times
         if groups and not another and (merged := groups[-1].merged(when)):
             groups[-1] = merged
         elif not groups or (complete and joined and not apart):

@@ -4,9 +4,11 @@ import itertools
 from collections.abc import Sequence
 
 from gateway.domain.errors import NotUnderstood
+from gateway.language.frames import Week
+from gateway.language.lexicon import Language
 from gateway.language.messages import with_messages
 from gateway.language.parsing import parse, phrasers
-from gateway.language.phrases import Phrase
+from gateway.language.phrases import Phrase, Phraser
 from gateway.language.placing import timing_in, with_lasting
 from gateway.language.slots import SEPARATORS, near_miss, not_understood
 from gateway.language.timing import Timing
@@ -16,9 +18,15 @@ _TIME_WORDS = {"WEEKDAY", "WEEKDAYS", "WEEKEND", "WEEKENDS", "DAYS_AHEAD", "FREQ
 
 def timing_only(text: str) -> Timing:
     try:
-        return parse(text, ()).timing
+        parsed = parse(text, ())
     except NotUnderstood:
-        phraser, tongue = next(phrasers(text, ()))
+        return _skimmed(*next(phrasers(text, ())))
+    if parsed.watch or any(isinstance(frame, Week) for frame in parsed.frames):
+        raise NotUnderstood("When this runs depends on its devices; select or name them.")
+    return parsed.timing
+
+
+def _skimmed(phraser: Phraser, tongue: Language) -> Timing:
     phrases = with_lasting(with_messages(phraser.phrases(), tongue))
     if not any("timing" in phrase for phrase in phrases) and not any(map(_looks_timely, phrases)):
         return ()
@@ -49,6 +57,6 @@ def _doubtful(phrases: Sequence[Phrase]) -> Sequence[Phrase]:
 
 def _looks_timely(phrase: Phrase) -> bool:
     amount = phrase.senses.get("amount")
-    return phrase.any_of("stray", "untimely", "length") or bool(
+    return phrase.any_of("stray", "untimely", "length", "when", "until") or bool(
         amount and not amount.unit and amount.lead not in ("to", "by")
     )

@@ -24,6 +24,11 @@ def place_of(phrases: Sequence[Phrase]) -> Place:
     return phrases[0].place.through(phrases[-1].place)
 
 
+def trimmed(phrases: Sequence[Phrase]) -> Sequence[Phrase]:
+    kept = [index for index, phrase in enumerate(phrases) if not phrase.any_of(*SEPARATORS)]
+    return phrases[kept[0] : kept[-1] + 1] if kept else []
+
+
 def closest(word: str, known: Iterable[str]) -> str:
     """The known word that this one may be a slip for, or "". Few are compared, so that a refusal stays quick."""
     alike = islice((other for other in known if other[0] == word[0] and abs(len(other) - len(word)) < 3), 200)

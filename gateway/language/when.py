@@ -4,12 +4,15 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple
 
+from gateway.domain.schedule import Manual
+from gateway.domain.triggers import OnFolder
 from gateway.language.words import Place
 
 LAST = -1  # as a day of the month, or as the n of an nth weekday
 DAY = 86_400
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": DAY, "week": 7 * DAY}
 MONTHS = {"month": 1, "year": 12}
+EXCEPTIONS = frozenset({"not_weekdays", "not_months", "days_off", "holidays"})
 
 
 class Span(NamedTuple):
@@ -67,6 +70,13 @@ class When:
     count: int | None = None
     zone: tuple[str, Place] | None = None
     local: bool = False  # in each device's own zone
+    sun: tuple[str, int] | None = None  # the event, and the seconds after it
+    position: tuple[float, ...] = ()  # latitude and longitude
+    not_months: tuple[int, ...] = ()
+    days_off: "tuple[tuple[When, When], ...]" = ()  # the first and last day of each stretch
+    holidays: tuple[str, ...] | None = None  # with the places named, if any
+    jitter: int | None = None
+    untimed: Manual | OnFolder | None = None
 
     @cached_property
     def said(self) -> frozenset[str]:
@@ -74,7 +84,7 @@ class When:
 
     @property
     def recurs(self) -> bool:
-        return bool(self.repeats or self.every or self.cron or self.monthly or self.not_weekdays)
+        return bool(self.repeats or self.every or self.cron or self.monthly or self.said & EXCEPTIONS)
 
     @property
     def has_day(self) -> bool:
@@ -82,7 +92,9 @@ class When:
 
     @property
     def has_time(self) -> bool:
-        return bool(self.times or self.cron or self.delay or (self.every and not self.every.in_days))
+        return bool(
+            self.times or self.cron or self.delay or self.sun or self.untimed or (self.every and not self.every.in_days)
+        )
 
     def merged(self, other: "When") -> "When | None":
         """Both at once, or None where they say different things about one field."""

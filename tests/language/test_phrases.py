@@ -37,7 +37,7 @@ def outcome(selection, text):
             schedule, zone = found.schedule, found.timezone
         except Refused:
             schedule, zone = understand_timing(text, NOW, ZONE)
-        if schedule:
+        if schedule and schedule.kind != "sun" and not getattr(schedule, "except_holidays", None):  # these need a place
             schedule.check(NOW, zone or ZONE)
         return timing_text(schedule, zone) or "? no timing"
     except Refused as problem:

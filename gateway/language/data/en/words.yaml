@@ -6,6 +6,9 @@ says:
   agent: "Ask the agent: "
   all: "all "
   stop: "."
+  if: "if"
+  rises: "rises to"
+  falls: "falls to"
 # Unknown words of these shapes could change the meaning, so they are never taken for part of a name.
 never_a_name: "n't$|^(?!shelly|family|emily|kelly|molly|sally|billy|lily|holly|polly|assembly).{3,}ly$|^non"
 
@@ -439,11 +442,16 @@ or: [or]
 not: [not, isn't, aren't, is not, are not, no]
 is: [is, are, it's, reads, shows, is still, is already, are still, there is, there's, is at, is set to, is in]
 comparator:
-  ">": [above, over, more than, greater than, higher than, exceeds, ">", goes above, rises above, gets above, goes over]
-  "<": [below, under, less than, lower than, "<", drops below, falls below, goes below, gets below, dips below]
-  ">=": [at least, ">=", ≥, at or above, no less than, or more, or above, or higher, or over, greater than or equal to]
-  "<=": [at most, "<=", ≤, at or below, no more than, or less, or below, or lower, or under, less than or equal to]
+  ">": [above, over, more than, greater than, higher than, exceeds, ">", goes above, rises above, gets above, goes over,
+    climbs above, rises over]
+  "<": [below, under, less than, lower than, "<", drops below, falls below, goes below, gets below, dips below,
+    drops under, falls under, goes under]
+  ">=": [at least, ">=", ≥, at or above, no less than, or more, or above, or higher, or over, greater than or equal to,
+    is at least, is at or above, rises to, climbs to, goes up to]
+  "<=": [at most, "<=", ≤, at or below, no more than, or less, or below, or lower, or under, less than or equal to,
+    is at most, is at or below, falls to, drops to, goes down to]
   "==": [equals, equal to, exactly, "=="]
+  "~": [reaches, hits, gets to, has reached] # from either side
   "!=": ["!=", ≠, differs from]
   "> temperature": [warmer than, hotter than]
   "< temperature": [colder than, cooler than]
@@ -481,3 +489,48 @@ hazard: [never, dont, don't, do not, without, nor, neither, none, nothing, other
   was, were, did, does, should, would, could, might, will, unused, idle, random, bright, dark, soft, one's, non, wrong,
   whichever, whatever, double, triple, partially, partly, cannot, cant, wont, off-peak, peak]
 idle: [do nothing, leave it, leave it alone, leave it as it is, keep it as it is]
+
+# ---- Triggers and days off
+when: [when, whenever, as soon as, every time, each time, any time]
+until: [until, till, stopping when, ending when]
+change: # as `state`, but only ever a condition
+  on: [turns on, switches on, comes on, goes on, starts]
+  off: [turns off, switches off, goes off, shuts off, stops]
+  open: [opens]
+  close: [closes, shuts]
+  lock: [locks itself]
+  unlock: [unlocks]
+  occupied: [detects motion, detects movement, detects presence, sees motion]
+presence:
+  online: [online, back online, reachable, reconnects, comes online, comes back, comes back online]
+  offline: [offline, unreachable, unavailable, disconnected, disconnects, drops out]
+stays: [stays, stay, remains, remain, has been, have been, has stayed, it's been, is left, are left]
+becomes: [becomes, become, goes, gets, turns, changes to, switches to]
+reports: [reports, signals, sends, raises, emits, fires]
+event_word: [event, alert, alarm, warning]
+via: [on, via, by, through, over]
+channel_word: [channel]
+colon: [":"]
+sun_event:
+  sunrise: [sunrise, sun-up, sunup, the sun rises, the sun comes up]
+  sunset: [sunset, sundown, the sun sets, the sun goes down]
+file_change:
+  created: [created, added, appears, arrives, lands, dropped]
+  modified: [modified, changed, changes, updated]
+  deleted: [deleted, removed, disappears]
+# English names that the holiday calendars lack, as "country region".
+holiday_area:
+  DE BY: [bavaria]
+  DE HE: [hesse]
+  DE NI: [lower saxony]
+  DE NW: [north rhine-westphalia, nrw]
+  DE RP: [rhineland-palatinate]
+  DE SN: [saxony]
+  DE ST: [saxony-anhalt]
+  DE TH: [thuringia]
+  DE BE: [berlin]
+  DE HH: [hamburg]
+  GB ENG: [england]
+  GB SCT: [scotland]
+  GB WLS: [wales]
+  GB NIR: [northern ireland]
