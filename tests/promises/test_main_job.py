@@ -82,3 +82,13 @@ async def test_log_lines_carry_their_ids_page_and_outlive_a_restart(rig):
     assert {line["task_id"] for line in lines} == {task["id"]}
     assert {(line["run_id"], line["session_id"]) for line in lines[1:4]} == {(run["id"], run["session_id"])}
     assert lines[2]["device_id"] == "thermostat:hall"
+
+
+async def test_a_reminder_whose_text_sounds_like_a_request_schedules_nothing(rig):
+    hall = await rig.device()
+    task = await rig.task('In 1 minute, remind me "in 1 minute, remind me to drink"', hall)
+    await rig.advance(200)
+    assert hall.received == [{"text": "in 1 minute, remind me to drink"}]
+    assert [(one["id"], one["status"]) for one in (await rig.call("GET", "/tasks"))["items"]] == [
+        (task["id"], "completed")
+    ]
