@@ -55,6 +55,7 @@ _TASK: dict[str, Any] = {
 }
 TaskId = Annotated[str, typer.Argument(metavar="TASK", **_TASK)]
 TaskIds = Annotated[list[str], typer.Argument(metavar="TASK...", **_TASK)]
+SomeTaskIds = Annotated[list[str] | None, typer.Argument(metavar="TASK...", **_TASK)]
 DeviceId = Annotated[
     str, typer.Argument(metavar="DEVICE", help="A device's id or name.", autocompletion=complete_device)
 ]

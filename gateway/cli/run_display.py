@@ -1,7 +1,7 @@
 """Runs and log lines, for people, and waiting for a run to end."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from rich.text import Text
@@ -14,6 +14,11 @@ _POLL_SECONDS = 0.1
 _CONFIRMATION_SECONDS = 2
 _SHOWN_ACTIONS = 20
 _USAGE = "{model}: {input_tokens:,} tokens in, {output_tokens:,} out, {tool_calls} tool calls"
+_SYNCS = {
+    "asked": "sync of {device}, on request",
+    "returned": "sync, as {device} came back",
+    "resumed": "sync, as a pause ended",
+}
 _FINE = ("confirmed", "acknowledged", "sent", "unchanged", "superseded")
 
 
@@ -61,6 +66,17 @@ def _print_actions(actions: Sequence[Document], limit: int | None) -> None:
         output.say("In all: ", ", ".join(f"{count:,} {outcome}" for outcome, count in counts.most_common()))
 
 
+def _cause(run: Document) -> str | None:
+    """What set a run off, unless that was the clock or a person."""
+    cause = {name: value for name, value in (run["cause"] or {}).items() if name != "why"}
+    if run["trigger"] == "retry":
+        return joined(f"attempt {cause.get('attempt')}", cause.get("retry_of"), separator=", after ").plain
+    if run["trigger"] == "sync":
+        return _SYNCS.get((run["cause"] or {}).get("why", ""), "sync").format_map(defaultdict(str, cause))
+    facts = ", ".join(f"{name} {value_text(value)}" for name, value in cause.items())
+    return f"{run['trigger']}: {facts}" if facts else None
+
+
 def print_run(run: Document, *, in_full: bool = False) -> None:
     took = None if run["duration_ms"] is None else f" in {_duration(run['duration_ms'])}"
     output.say(styled(run["id"], "bold"), f" of {run['task_id']} ", output.status(run["status"]), took)
@@ -76,6 +92,7 @@ def print_run(run: Document, *, in_full: bool = False) -> None:
     output.fields(
         [
             *(details if in_full else ()),
+            ("Cause", _cause(run)),
             ("Missed", f"{run['missed']:,} earlier" if run["missed"] else None),
             ("Waiting for", run["waiting_for"]),
             ("Result", run["result"]),
@@ -98,7 +115,8 @@ def _duration(milliseconds: int) -> str:
 def _gist(run: Document) -> Text:
     missed = styled(f"({run['missed']:,} earlier missed)", "yellow") if run["missed"] else None
     waiting = run["waiting_for"] and f"Waiting for {run['waiting_for']}"
-    return joined(run["error"] or run["result"] or waiting, missed, separator=" ")
+    cause = styled(f"({why})", "dim") if (why := _cause(run)) else None
+    return joined(run["error"] or run["result"] or waiting, missed, cause, separator=" ")
 
 
 def print_runs(runs: Sequence[Document], *, of_one_task: bool) -> None:

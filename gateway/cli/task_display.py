@@ -13,6 +13,7 @@ from gateway.domain.time import span_text
 
 _SHOWN_WRITES = 10
 _WALL_TIME = ("once", "cron", "calendar", "sun")
+_TRIGGERS = ("state", "event", "presence", "folder")
 
 
 def _devices(task: Document, limit: int = 8) -> str | None:
@@ -29,10 +30,19 @@ def print_warnings(document: Document) -> None:
         output.warn(warning)
 
 
-def _why_no_next_run(status: str) -> Text:
-    if status in ("scheduled", "running"):
-        return styled("at no set time")
-    return joined("none; the task is ", output.status(status))
+def _why_no_next_run(task: Document) -> Text:
+    if task["status"] not in ("scheduled", "running"):
+        return joined("none; the task is ", output.status(task["status"]))
+    return styled("when it is set off" if (task["schedule"] or {}).get("kind") in _TRIGGERS else "at no set time")
+
+
+def coming_up(task: Document) -> list[tuple[str, object]]:
+    skipped = styled(", will be skipped", "yellow") if task["skips_next"] else None
+    return [
+        ("Next run", task["next_run_at"] and joined(moment(task["next_run_at"]), skipped)),
+        ("Holiday", task["holiday"]),
+        ("Resumes", moment(task["resume_at"])),
+    ]
 
 
 def _essentials(task: Document) -> list[tuple[str, object]]:
@@ -40,7 +50,8 @@ def _essentials(task: Document) -> list[tuple[str, object]]:
         ("Plan", task["summary"]),
         ("Devices", _devices(task)),
         ("Schedule", _schedule(task)),
-        ("Next run", moment(task["next_run_at"]) or _why_no_next_run(task["status"])),
+        ("Next run", None if task["next_run_at"] else _why_no_next_run(task)),
+        *coming_up(task),
     ]
 
 
@@ -62,6 +73,13 @@ def _policies(task: Document) -> Iterator[str]:
         yield "must be confirmed"
     if task["managed"]:
         yield "commands wait for approval"
+    if task["on_failure"] == "retry":
+        yield f"retries {output.counted(task['retries'], 'time')}, first after {span_text(task['retry_after_seconds'])}"
+    if task["on_failure"] == "pause":
+        yield "pauses if a run fails"
+    if (hold := task["hold"]) is not None:
+        how_long = f"for {span_text(hold)}" if isinstance(hold, int) else f"until {hold.replace('next_', 'the next ')}"
+        yield f"leaves a change by hand alone {how_long}"
     if task["allowed_failure_share"]:
         yield f"{task['allowed_failure_share'] * 100:g}% of devices may fail"
 
@@ -99,6 +117,8 @@ def print_task_in_full(task: Document) -> None:
 
 def _troubles(task: Document) -> list[Text]:
     found = [styled(f"Last run failed: {task['last_error']}", "red")] if task["last_error"] else []
+    found += [styled("The next run will be skipped", "yellow")] if task["skips_next"] else []
+    found += [joined("Resumes ", moment(task["resume_at"]))] if task["resume_at"] else []
     return found + ([styled(task["coverage"], "yellow")] if task.get("coverage") else [])
 
 
@@ -113,6 +133,14 @@ def print_tasks(tasks: Sequence[Document]) -> None:
     output.table(["ID", *([] if narrow else ["Status"]), "Next run", "Task"], rows, wrap=["Task"])
 
 
+def _asks_agent(node: object) -> bool:
+    if isinstance(node, dict):
+        return node.get("step") == "ask_agent" or any(
+            _asks_agent(node.get(key)) for key in ("steps", "then", "otherwise")
+        )
+    return isinstance(node, list) and any(map(_asks_agent, node))
+
+
 def print_preview(preview: Document) -> None:
     requests = [f"{one['device']}: {request_text(one)}" for one in preview["writes"] + preview["commands"]]
     requests += [
@@ -121,6 +149,10 @@ def print_preview(preview: Document) -> None:
     ]
     if len(requests) > _SHOWN_WRITES:
         requests[_SHOWN_WRITES:] = [f"and {len(requests) - _SHOWN_WRITES:,} more"]
+    if preview["plan"] and _asks_agent(preview["plan"]):
+        requests.append("whatever the model decides in each run")
+    elif preview["plan"] and not requests:
+        requests.append("nothing, as things stand")
     output.fields(
         [
             ("Plan", preview["plan"] and preview["summary"]),
@@ -128,7 +160,7 @@ def print_preview(preview: Document) -> None:
             ("Devices", listed(preview["devices"]) or None),
             ("Schedule", _schedule(preview)),
             *output.labelled("Next runs", map(moment, preview["next"])),
-            *output.labelled("Would send", requests or (["nothing, as things stand"] if preview["plan"] else [])),
+            *output.labelled("Would send", requests),
             *output.labelled("Would note", preview["notes"][:_SHOWN_WRITES]),
         ]
     )

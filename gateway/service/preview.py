@@ -19,6 +19,7 @@ from gateway.service import completion, drafting
 from gateway.service.access import Caller, TokenKind
 from gateway.service.agents import AgentDirectory, Agents
 from gateway.service.compiling import Compiling
+from gateway.service.creation import Adviser
 from gateway.service.drafting import Meaning
 from gateway.service.fields import Timestamp
 from gateway.service.parts import Parts
@@ -68,6 +69,7 @@ class Previews:
         self._parts = parts
         self._agents = agents
         self._compiling = compiling
+        self.advisers: list[Adviser] = []
 
     async def preview(self, caller: Caller, request: PreviewRequest) -> PreviewView:
         now = to_instant(request.now) if request.now else self._parts.clock.now()
@@ -87,7 +89,12 @@ class Previews:
             return await self._compiling.propose(
                 request, agent, directory, now, partial(self._to_confirm, request, agent, now)
             )
-        return self._view(request, meaning, question, agent, now)
+        view = self._view(request, meaning, question, agent, now)
+        if meaning.plan and meaning.schedule:
+            draft = drafting.draft(request, meaning, agent, directory, now, None)
+            for adviser in self.advisers:
+                view["warnings"] += [note for _, note in await adviser([draft])]
+        return view
 
     def _to_confirm(self, request: PreviewRequest, agent: str, now: Instant, proposed: NewTask) -> PreviewView:
         directory = self._agents.directory(agent)
@@ -110,7 +117,7 @@ class Previews:
         if schedule:
             schedule.check(now, zone)
         upcoming = islice(schedule.upcoming(schedule.first(now, zone), zone), request.count) if schedule else ()
-        schedule_summary = describe_schedule(schedule, zone) if schedule else None
+        schedule_summary = describe_schedule(schedule, zone, meaning.devices) if schedule else None
         view: PreviewView = {
             "schedule": orjson.loads(dump_schedule(schedule)) if schedule else None,
             "schedule_summary": schedule_summary,

@@ -74,6 +74,9 @@ class TaskView(TypedDict):
     created_at: Timestamp
     last_run_at: Timestamp | None
     next_run_at: Timestamp | None
+    skips_next: bool  # the run at `next_run_at` will go on record as skipped
+    resume_at: Timestamp | None  # when a pause ends by itself
+    holiday: str | None  # the one that paused it
     runs_left: int | None
     run_count: int
     consecutive_skips: int
@@ -148,6 +151,9 @@ def task_view(task: Task, activity: Activity = ()) -> TaskView:
         "created_at": timestamp(task.created_at, zone) or "",
         "last_run_at": timestamp(task.last_run_at, zone),
         "next_run_at": timestamp(task.next_run_at, zone),
+        "skips_next": task.skip_at is not None and task.skip_at == task.next_run_at,
+        "resume_at": timestamp(task.resume_at, zone),
+        "holiday": task.holiday,
         "runs_left": task.runs_left,
         "run_count": task.run_count,
         "consecutive_skips": task.consecutive_skips,

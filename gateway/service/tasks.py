@@ -84,8 +84,32 @@ class Tasks:
                 return name
             raise Refused(str(problem)) from None
 
-    async def pause(self, caller: Caller, task_id: str) -> TaskView:
-        return await self.change(caller, task_id, "paused", lambda _c, task, _a: rules.pause(task), dropping=True)
+    async def pause(self, caller: Caller, task_id: str, until: Instant | None = None) -> TaskView:
+        """This takes the place of any earlier pause, and takes the task out of a holiday."""
+        return await self.change(
+            caller, task_id, "paused", lambda _c, task, _a: rules.pause(task, until), dropping=True
+        )
+
+    async def skip_next(self, caller: Caller, task_id: str) -> TaskView:
+        def decide(_connection: Connection, task: Task, _active: Sequence[Run]) -> Changes:
+            rules.require_open(task, "skipped")
+            if task.next_run_at is None:
+                why = "is paused; resume it first" if task.status == TaskStatus.PAUSED else "has none; pause it instead"
+                raise Conflict(f"The next run of {task_id} cannot be skipped, since the task {why}.")
+            return {} if task.skip_at == task.next_run_at else {"skip_at": task.next_run_at}
+
+        return await self.change(caller, task_id, "skip_asked", decide)
+
+    async def unskip(self, caller: Caller, task_id: str) -> TaskView:
+        def decide(_connection: Connection, task: Task, _active: Sequence[Run]) -> Changes:
+            rules.require_open(task, "changed")
+            if task.skip_at is None or task.skip_at == task.last_due_at:
+                raise Conflict(
+                    f"No run of {task_id} is waiting to be skipped; to make up for one that was, run it now."
+                )
+            return {"skip_at": None}
+
+        return await self.change(caller, task_id, "skip_undone", decide)
 
     async def cancel(self, caller: Caller, task_id: str) -> TaskView:
         return await self.change(caller, task_id, "cancelled", lambda _c, task, _a: rules.cancel(task), dropping=True)
@@ -137,6 +161,7 @@ class Tasks:
         if request.instruction or request.given_plan():
             wording, stated = self._reworded(seen, request, devices)
         plan, given = load_plan(wording.get("plan", seen.plan)), drafting.all_policies(request, stated)
+        drafting.require_permitted(caller, plan)
         if wording and programme_of(plan) and schedule is None:
             kept = load_schedule(seen.schedule)
             schedule = (
@@ -203,6 +228,8 @@ class Tasks:
         def write(connection: Connection) -> tuple[Run, Task]:
             task = tasks.get(connection, number, caller.agent)
             rules.require_open(task, "run")
+            if caller.task and task.status == TaskStatus.PAUSED:
+                raise Conflict(f"Task {task_id} is paused, so its own token cannot run it; resume it first.")
             _require_sound(task)
             if len(runs.active_of(connection, number)) >= MAX_ACTIVE_RUNS_PER_TASK:
                 raise Conflict(

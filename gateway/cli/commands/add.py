@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import model_plans, output, policies
+from gateway.cli import model_plans, output, policies, schedules
 from gateway.cli.client import ApiError, Client, Document, connect, given
 from gateway.cli.options import AgentId, Devices, DryRun, Json, Tags, Timezone, Yes
 from gateway.cli.task_display import print_preview, print_task
@@ -12,7 +12,9 @@ PANEL = "Tasks"
 
 
 def command(
-    sentence: Annotated[str, typer.Argument(metavar="SENTENCE", help="When and what, or only when: words or cron.")],
+    sentence: Annotated[
+        str, typer.Argument(metavar="SENTENCE", help="When and what, or only when: words, cron or JSON.")
+    ],
     instruction: Annotated[
         str | None, typer.Argument(metavar="INSTRUCTION", help="What to do, if SENTENCE is only the timing.")
     ] = None,
@@ -32,6 +34,17 @@ def command(
     confirmed: policies.RequireConfirmed = None,
     allow_failures: policies.FailureShare = None,
     managed: policies.Managed = None,
+    on_failure: policies.OnFailure = None,
+    retries: policies.Retries = None,
+    retry_after: policies.RetryAfter = None,
+    hold: policies.Hold = None,
+    count: schedules.Count = None,
+    starts: schedules.Starts = None,
+    ends: schedules.Ends = None,
+    except_date: schedules.ExceptDates = None,
+    except_holidays: schedules.ExceptHolidays = None,
+    jitter: schedules.Jitter = None,
+    cooldown: schedules.Cooldown = None,
     ask: model_plans.Ask = False,
     model: model_plans.Model = None,
     prompt: model_plans.Prompt = None,
@@ -47,7 +60,7 @@ def command(
     if ask and instruction is None:
         raise Refused('With --ask, give the timing and the request apart: "every hour" "Keep it comfortable".')
     what = {"ask" if ask else "instruction": instruction}
-    words = {"text": sentence} if instruction is None else {"when": sentence, **what}
+    words = {"text": sentence} if instruction is None else {**schedules.timing(sentence), **what}
     request = given(
         **words,
         devices=device,
@@ -60,7 +73,11 @@ def command(
         **policies.policy_fields(timeout, max_late, overlap, confirmed, allow_failures, managed),
         model=model,
         prompt=prompt,
-    )
+    ) | policies.recovery_fields(on_failure, retries, retry_after, hold)
+    if limits := schedules.Limits(count, starts, ends, except_date, except_holidays, jitter, cooldown):
+        if instruction is None:
+            raise Refused('With schedule options, give the timing and the instruction apart: "at sunset" "Turn on".')
+        request = limits.added_to(request, connect())
     if dry_run:
         _preview(connect(), request, as_json)
     else:

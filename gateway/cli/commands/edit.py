@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import model_plans, output, policies
+from gateway.cli import model_plans, output, policies, schedules
 from gateway.cli.client import ApiError, connect, given
 from gateway.cli.options import Json, TaskId, Timezone, Yes
 from gateway.cli.task_display import print_task
@@ -17,7 +17,7 @@ def command(
         str | None, typer.Option("--instruction", "-i", metavar="TEXT", help="What to do from now on.")
     ] = None,
     when: Annotated[
-        str | None, typer.Option("--when", "--schedule", "-w", metavar="TEXT", help="A new schedule, in words or cron.")
+        str | None, typer.Option("--when", "--schedule", "-w", metavar="TEXT", help="A schedule: words, cron or JSON.")
     ] = None,
     timezone: Timezone = None,
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="What to call it in lists.")] = None,
@@ -27,6 +27,17 @@ def command(
     confirmed: policies.RequireConfirmed = None,
     allow_failures: policies.FailureShare = None,
     managed: policies.Managed = None,
+    on_failure: policies.OnFailure = None,
+    retries: policies.Retries = None,
+    retry_after: policies.RetryAfter = None,
+    hold: policies.Hold = None,
+    count: schedules.Count = None,
+    starts: schedules.Starts = None,
+    ends: schedules.Ends = None,
+    except_date: schedules.ExceptDates = None,
+    except_holidays: schedules.ExceptHolidays = None,
+    jitter: schedules.Jitter = None,
+    cooldown: schedules.Cooldown = None,
     ask: model_plans.Ask = False,
     model: model_plans.Model = None,
     prompt: model_plans.Prompt = None,
@@ -48,13 +59,18 @@ def command(
     change = dict.fromkeys(("timeout_seconds", "max_late_seconds") if no_limits else ()) | given(
         instruction=None if ask else instruction,
         ask=instruction if ask else None,
-        when=when,
+        **({} if when is None else schedules.timing(when)),
         timezone=timezone,
         name=name,
         **policies.policy_fields(timeout, max_late, overlap, confirmed, allow_failures, managed),
         model=model,
         prompt=prompt,
     )
+    change |= policies.recovery_fields(on_failure, retries, retry_after, hold)
+    if limits := schedules.Limits(count, starts, ends, except_date, except_holidays, jitter, cooldown):
+        before = connect().get("/tasks/{}", task)
+        kept = {"timezone": before["timezone"]} | ({} if when else {"schedule": before["schedule"]})
+        change = limits.added_to(kept | change, connect())
     if not change:
         raise Refused("Nothing to change; give --instruction, --when, --timezone, --name or a policy.")
     api = connect()

@@ -7,7 +7,7 @@ from gateway.cli import output
 from gateway.cli.client import Document, connect
 from gateway.cli.groups import collection
 from gateway.cli.listing import print_list
-from gateway.cli.options import Json, complete_agent, completing
+from gateway.cli.options import Json, complete_agent, completing, task_id
 from gateway.domain.errors import Refused
 
 app = collection("List, create or revoke API tokens.")
@@ -25,7 +25,7 @@ def _print_tokens(tokens: Sequence[Document]) -> None:
         (
             one["id"],
             one["name"],
-            output.joined(one["kind"], one["agent"], separator=" "),
+            output.joined(one["kind"], one["agent"], one["task"], separator=" "),
             output.moment(one["created_at"]),
         )
         for one in tokens
@@ -43,19 +43,28 @@ def add(
             "--agent", metavar="AGENT", help="It may manage this agent's tasks.", autocompletion=complete_agent
         ),
     ] = None,
+    task: Annotated[
+        str | None,
+        typer.Option("--task", metavar="TASK", help="It may only run this task and read its runs.", parser=task_id),
+    ] = None,
+    calendar: Annotated[
+        bool, typer.Option("--calendar", help="It may only read the calendar feed, whose address is printed.")
+    ] = False,
     read_only: Annotated[bool, typer.Option("--read-only", help="It may only look. This is the default.")] = False,
     as_json: Json = False,
 ) -> None:
     """Create a token. Only the secret goes to standard output, and only this once."""
-    if admin + read_only + (agent is not None) > 1:
-        raise Refused("A token is of one kind; give only one of --admin, --agent and --read-only.")
-    kind = "admin" if admin else "read_only" if agent is None else "agent"
-    token = connect().post("/tokens", {"name": name, "kind": kind, "agent": agent})
+    asked = {"admin": admin, "read_only": read_only, "calendar": calendar, "task": task is not None}
+    kinds = [kind for kind, on in (asked | {"agent": agent is not None and not calendar}).items() if on]
+    if len(kinds) > 1:
+        raise Refused("A token is of one kind; give only one of --admin, --agent, --task, --calendar and --read-only.")
+    api, kind = connect(), kinds[0] if kinds else "read_only"
+    token = api.post("/tokens", {"name": name, "kind": kind, "agent": agent, "task": task})
     if as_json:
         output.print_json(token)
     else:
         output.note("Created ", output.styled(token["id"], "bold"), f" ({kind}). Copy it now; it is not shown again.")
-        output.say(token["token"])
+        output.say(f"{api.url}/api/v1/agenda.ics?token=" if calendar else None, token["token"])
 
 
 @app.command()

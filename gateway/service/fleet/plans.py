@@ -1,13 +1,17 @@
-"""Stored plans, and the same with other devices in them."""
+"""Stored plans and schedules, and the same with other devices in them."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
 
 from gateway.domain import ids
 from gateway.domain.errors import Conflict
 from gateway.domain.plan import DeviceStep, If, Plan, comparisons, walk
 from gateway.domain.tasks import DAMAGE, Task
 from gateway.sessions.job import Job, decode
+
+Part = TypeVar("Part", bound=BaseModel)  # a plan or a schedule
 
 
 def sound_job(task: Task) -> Job:
@@ -18,7 +22,7 @@ def sound_job(task: Task) -> Job:
 
 
 def _renamed(node: Any, rename: Callable[[str], str | None]) -> Any:
-    """A plan's JSON with each device id replaced, or left out. Texts and parameters stay as they are."""
+    """JSON with each device id replaced, or left out. Texts and parameters stay as they are."""
     if isinstance(node, list):
         return [_renamed(item, rename) for item in node]
     if not isinstance(node, dict):
@@ -31,8 +35,17 @@ def _renamed(node: Any, rename: Callable[[str], str | None]) -> Any:
     return renamed
 
 
-def swapped(plan: Plan, old: str, new: str) -> Plan:
-    return Plan.model_validate(_renamed(plan.model_dump(mode="json"), lambda device: new if device == old else device))
+def _rebuilt(part: Part, rename: Callable[[str], str | None]) -> Part:
+    return part.model_validate(_renamed(part.model_dump(mode="json"), rename))
+
+
+def swapped(part: Part, old: str, new: str) -> Part:
+    return _rebuilt(part, lambda device: new if device == old else device)
+
+
+def for_whole_scope(part: Part) -> Part:
+    """With no device named, so that it fits any."""
+    return _rebuilt(part, lambda _device: None)
 
 
 def same_but_for_devices(first: Plan, second: Plan) -> bool:

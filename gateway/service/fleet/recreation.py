@@ -17,18 +17,20 @@ from gateway.domain.checks import uses
 from gateway.domain.errors import Conflict, NotFound, NotUnderstood, Refused, Unclear, listed, quoted
 from gateway.domain.plan import asks_agent, named_devices
 from gateway.domain.runs import RunStatus
-from gateway.domain.schedule import Manual
+from gateway.domain.schedule import Manual, dump_schedule, load_schedule
 from gateway.domain.scope import dump_scope, load_scope
 from gateway.domain.tasks import Task, require_open
+from gateway.domain.triggers import OnDevice
 from gateway.language.readback import describe_schedule
 from gateway.service import drafting
 from gateway.service.access import Caller
+from gateway.service.completion import schedule_devices
 from gateway.service.core import Core
 from gateway.service.devices import DeviceChange
 from gateway.service.drafting import Meaning
 from gateway.service.fields import DeviceName, Name, Request, Sentence
 from gateway.service.fleet.coverage import matching
-from gateway.service.fleet.plans import same_but_for_devices, same_part, sound_job, swapped
+from gateway.service.fleet.plans import for_whole_scope, same_but_for_devices, same_part, sound_job, swapped
 from gateway.service.fleet.succession import Handover, Succession, hand_over
 from gateway.service.parts import Parts
 from gateway.service.slicing import in_slices
@@ -80,6 +82,14 @@ def _job(task: Task) -> Job:
     return sound_job(task)
 
 
+def _watching(job: Job, chosen: Sequence[str]) -> Job:
+    """A trigger or end condition that named the task's only device moves with the task."""
+    named, scope = set(schedule_devices(job.schedule)), job.scope.capabilities
+    if len(scope) == 1 and named and named.isdisjoint(chosen):
+        return job._replace(schedule=for_whole_scope(job.schedule))
+    return job
+
+
 class Recreation:
     def __init__(self, parts: Parts, core: Core) -> None:
         self._parts = parts
@@ -97,7 +107,9 @@ class Recreation:
             chosen = kept + sorted(matching(directory, scope.tags, scope.zone).difference(kept))
             if scope.capabilities and not chosen:
                 raise Conflict(f"None of the devices of {task_id} is left; give `devices` or `tags`.")
-        succession = self._succession(job, self._meaning(job, request.instruction, chosen))
+        meaning = self._meaning(job, request.instruction, chosen)
+        drafting.require_permitted(caller, meaning.plan or job.plan)
+        succession = self._succession(_watching(job, chosen), meaning)
         if all(getattr(succession.draft.task, part) == getattr(task, part) for part in ("plan", "scope")):
             raise Conflict(f"Task {task_id} would stay as it is: it already covers every matching device.")
         return await self._carry_out([succession], request, {}, None)
@@ -183,6 +195,7 @@ class Recreation:
         devices = {key: device for key in keys if (device := heir if key == heir.id else directory.get(key))}
         plan = drafting.fit(swapped(job.plan, old, heir.id), devices)
         instruction = task.instruction.replace(old, heir.id) if old in task.instruction.split() else task.instruction
+        job = job._replace(schedule=swapped(job.schedule, old, heir.id))
         return self._succession(job, Meaning(None, task.timezone, True, instruction, plan, devices))
 
     def _succession(self, job: Job, meaning: Meaning) -> Succession:
@@ -194,16 +207,20 @@ class Recreation:
         assert meaning.plan is not None
         drafting.require_audience(meaning.plan, meaning.devices, task.conversation_id, directory)
         scope = load_scope(draft.task.scope)._replace(tags=job.scope.tags, zone=job.scope.zone)
+        drafting.require_watchable(job.schedule, meaning.devices, scope)
         warnings = list(drafting.warnings(meaning))
         added = [device for key, device in meaning.devices.items() if key not in job.scope.capabilities]
         used = {key for _, touched in uses(meaning.plan, list(meaning.devices)) for key in touched}
+        used.update(job.schedule.watched(meaning.devices) if isinstance(job.schedule, OnDevice) else ())
+        used.update(schedule_devices(job.schedule))
         if not asks_agent(meaning.plan) and (idle := [d.name for d in meaning.devices.values() if d.id not in used]):
             warnings.append(f"The instruction does nothing on {listed(idle)}.")
         if guarded := [device.name for device in added if device.capabilities.guarded]:
             warnings.append(f"This adds a lock, door or gate: {listed(guarded)}.")
         if elsewhere := [device.name for device in added if device.label.timezone not in (None, task.timezone)]:
             warnings.append(f"The task keeps its zone, {task.timezone}, which is not that of {listed(elsewhere)}.")
-        return Succession(task, draft._replace(task=draft.task._replace(scope=dump_scope(scope))), warnings)
+        draft = draft._replace(task=draft.task._replace(scope=dump_scope(scope)))
+        return Succession(task, draft, warnings, dump_schedule(job.schedule))
 
     async def _carry_out(
         self,
@@ -212,7 +229,7 @@ class Recreation:
         labels: Mapping[str, DeviceChange],
         note: str | None,
     ) -> RecreationView:
-        outline = [(old.id, old.version, draft.task.plan, draft.task.scope) for old, draft, _ in successions]
+        outline = [(old.id, old.version, draft.task.plan, draft.task.scope) for old, draft, *_ in successions]
         digest = sha256(repr((outline, note)).encode()).hexdigest()[:32]
         if request.expect not in (None, digest):
             raise Conflict("Tasks or devices have changed since the preview, so nothing was done; preview it again.")
@@ -236,7 +253,7 @@ class Recreation:
             scheduler.withdraw(old.id, [run.id for run in dropped])
             scheduler.recorder.tell([(RunStatus.QUEUED, run) for run in dropped])
             log.info("task.recreated", task_id=ids.task_id(new.id), replaces=ids.task_id(old.id))
-        scheduler.agenda.changed([handover.new.id for handover in done])
+        scheduler.created([handover.new for handover in done])
         self._core.tasks.tell([task for old, new, _ in done for task in (old, new)])
 
 
@@ -248,7 +265,7 @@ def _view(succession: Succession) -> RecreatedView:
         "id": None,
         "name": new.task.name,
         "summary": new.task.summary,
-        "schedule_summary": describe_schedule(old.schedule, old.task.timezone),
+        "schedule_summary": describe_schedule(load_schedule(succession.schedule), old.task.timezone),
         "added": [device for device in new.devices if device not in old.scope.capabilities],
         "removed": [device for device in old.scope.capabilities if device not in kept],
         "warnings": succession.warnings,

@@ -19,6 +19,7 @@ class Succession(NamedTuple):
     old: Task  # as it was when the draft was made
     draft: Draft  # its timing is filled in from the old task
     warnings: list[str]
+    schedule: str  # the old one, but for the devices that it names
 
 
 class Handover(NamedTuple):
@@ -54,6 +55,7 @@ def _close(connection: Connection, succession: Succession, now: Instant) -> tupl
     if old.runs_left == 0:
         raise Conflict(f"Task {name} is in its last run, so nothing was recreated; try again when that has ended.")
     new = succession.draft.task._replace(
-        status=old.status, schedule=old.schedule, armed_at=old.armed_at, next_run_at=due, runs_left=old.runs_left
+        status=old.status, schedule=succession.schedule, armed_at=old.armed_at, next_run_at=due, runs_left=old.runs_left
     )
+    new = new._replace(skip_at=old.skip_at, resume_at=old.resume_at, holiday=old.holiday)
     return tasks.change(connection, old, cancelled), succession.draft._replace(task=new), dropped
