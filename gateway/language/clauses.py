@@ -195,7 +195,8 @@ class Clause:
             return "" if before in ("the", "all") and before_name else "state"
         if "mode" in phrase:
             named = not self._target.reference.vague or action.property in ("mode", "preset")
-            if not phrase.any_of(*HEADS) or before == "to" or before_mode or (before == "state" and named):
+            valued = before == "to" or (named and self._spells_a_mode(index))
+            if not phrase.any_of(*HEADS) or valued or before_mode or (before == "state" and named):
                 # "The away temperature" is some other setting, not a mode and a temperature.
                 other = following is not None and "property" in following and not before_mode
                 return "" if other else None if before_name and before != "to" else "mode"
@@ -215,6 +216,12 @@ class Clause:
             ) or (before_mode and "name" not in phrase):
                 return "text"
         return None
+
+    def _spells_a_mode(self, index: int) -> bool:
+        """ "Put the thermostat in heat", "… to the heat setting"; but not "turn on the switch for the heat"."""
+        rest = self.phrases[index + 1 :]
+        led = self._senses[-2:] == ["to", "the"] or self._senses[-1:] == ["link"]
+        return led and self.action.verb == "set" and not self.action.values and all("padding" in p for p in rest)
 
     def _other_sense(self, index: int, phrase: Phrase, before: str | None) -> str:
         if "quote" in phrase:

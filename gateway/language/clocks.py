@@ -76,7 +76,7 @@ def times_of(when: When) -> list[int]:
 
 def times_in_order(clocks: Sequence[Clock], *, twenty_four: bool) -> list[int]:
     """The times of one day's slots. An hour without am or pm must be told by its neighbours."""
-    loose = [_is_loose(clock) for clock in clocks]
+    loose = [is_loose(clock) for clock in clocks]
     options = [_readings(clock._replace(written=not free), None) for clock, free in zip(clocks, loose, strict=True)]
     times: list[int] = []
     for index, (clock, readings) in enumerate(zip(clocks, options, strict=True)):
@@ -93,7 +93,7 @@ def times_in_order(clocks: Sequence[Clock], *, twenty_four: bool) -> list[int]:
     return times
 
 
-def _is_loose(clock: Clock) -> bool:
+def is_loose(clock: Clock) -> bool:
     return 1 <= clock.hour <= 12 and not (clock.meridiem or clock.part or clock.place.text.startswith("0"))
 
 

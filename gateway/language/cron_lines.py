@@ -17,7 +17,7 @@ def _minutes(when: When) -> list[int]:
     if every and not every.in_days:
         return _stepped_minutes(when, every.seconds // (when.per or 1))
     if when.window or when.past:
-        if when.window and when.past and not when.times:
+        if when.past and not when.times:
             return _stepped_minutes(when, 3600)
         raise Unclear("How often in that time? Say 'every 15 minutes between …', or 'at 7am, turn on for 2 hours'.")
     if not when.times:

@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta
 
 from gateway.domain.errors import Refused, Unclear, quoted
 from gateway.domain.time import to_datetime, to_instant
-from gateway.language.clocks import times_of
+from gateway.language.clocks import is_loose, times_of
 from gateway.language.cron_words import MONTHS, WEEKDAYS
 from gateway.language.when import DAY, LAST, Span, When
 from gateway.language.words import Ambiguous, plain
@@ -147,7 +147,11 @@ def _next_weekday(when: When, day: date, today: date) -> date:
 def moment_meant(when: When, now: datetime) -> datetime:
     if not when.times:
         raise Unclear("At what time? Add one, such as 'at 7:30' or 'at 9 pm'; put a reminder's own text in quotes.")
-    seconds, *others = times_of(when)
+    # "Tomorrow at 3:30" is seldom in the night, although "every day at 3:30" may well be.
+    clocks = tuple(
+        clock._replace(written=False) if is_loose(clock) and clock.hour < 6 else clock for clock in when.times
+    )
+    seconds, *others = times_of(replace(when, times=clocks))
     if others:
         raise Unclear("Is that once at each of those times, or every day? Say 'every day at …', or give one time.")
     day, *more = days_meant(when, now, seconds)
@@ -171,4 +175,6 @@ def edge_meant(when: When, now: datetime, *, end: bool) -> datetime:
         return at_wall_time(days[0].replace(day=1) if when.said == {"months"} else days[0], 0, now)
     if when.said <= {"months", "year"} and when.months:
         raise Unclear(f"Does it end when {MONTHS[when.months[0] - 1]} begins or when it is over? Give the last day.")
+    if when.said == {"shift"} and when.shift and when.shift[1]:
+        raise Unclear(f"Does it end when next {when.shift[0]} begins or when it is over? Give the last day.")
     return at_wall_time(days[-1], DAY - 1, now)

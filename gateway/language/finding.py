@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from device_adapters.capabilities import Capabilities
 from gateway.domain.directory import KnownDevice
@@ -118,10 +119,13 @@ class Finder:
     def _may_be_another(self, reference: Reference, fitting: Devices) -> bool:
         """One selected device answers to any room, but not to "lamp 2", "the water temperature" or another door."""
         opens = self._language.vocabulary.opens
-        if any(word[0].isdigit() or (not reference.nouns and opens(word, {"elsewhere"})) for word in reference.words):
-            return True
-        called = {word for device in fitting if device.capabilities.guarded for word in name_words(device.name)}
-        return any(opens(word, {"room", "qualifier"}) for word in called)
+        called = {word for device in fitting for word in name_words(device.name)}
+        for before, word in pairwise(("", *reference.words)):
+            numbers_a_room = opens(before, {"room"}) and not any(other.isdigit() for other in called)
+            if (word[0].isdigit() and not numbers_a_room) or (not reference.nouns and opens(word, {"elsewhere"})):
+                return True
+        guarded = any(device.capabilities.guarded for device in fitting)
+        return guarded and any(opens(word, {"room", "qualifier"}) for word in called)
 
     def _which(self, reference: Reference, found: Devices, clause: Place) -> Unclear:
         if not reference.place or reference.vague:

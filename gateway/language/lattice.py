@@ -58,7 +58,7 @@ class Lattice:
         if "PATH" in wanted or "GLOB" in wanted:
             match = _UNSPACED.match(self.text, word.start)
             text = self.at(position)[0].value if word.quoted else match[0] if match else ""
-            end = position + 1 if word.quoted else self._ending_at.get(word.start + len(text))
+            end = position + 1 if word.quoted else self._ending_at.get(word.start + len(text), 0)
             if text and end:
                 yield Edge("PATH", text, end)
                 yield from [Edge("GLOB", text, end)] * (word.quoted or not {"*", "?", "."}.isdisjoint(text))
@@ -115,7 +115,7 @@ class Lattice:
             whole, end = spelled
             found.append(spelled)
             yield from self._wholes(whole, end, two_digits=whole > 9 or end > position + 1)
-            last = self._word(end, "ORDINAL")
+            last = self._word(end + (self._texts[end : end + 1] == ["-"]), "ORDINAL")
             if last and whole in (20, 30) and 0 < int(last.value) < 10:
                 yield Edge("ORDINAL", whole + int(last.value), last.end)
         for number, end in found:

@@ -8,13 +8,21 @@ from typing import Any
 
 from gateway.domain.errors import NotUnderstood, Refused, Unclear, quoted
 from gateway.language.chinese import ChinesePhraser
-from gateway.language.frames import Frame, Watch
+from gateway.language.frames import Action, Frame, Watch
 from gateway.language.instructions import InstructionReader, subjects_of
 from gateway.language.lattice import Lattice
 from gateway.language.lexicon import Language, codes_for, language
 from gateway.language.messages import with_messages
 from gateway.language.phrases import Mention, Phrase, Phraser
-from gateway.language.placing import check_placing, duration_first, timing_in, with_colons, with_lasting, with_reversal
+from gateway.language.placing import (
+    check_hour_or_degrees,
+    check_placing,
+    duration_first,
+    timing_in,
+    with_colons,
+    with_lasting,
+    with_reversal,
+)
 from gateway.language.programme import is_limit, read_week
 from gateway.language.provisos import joined_policies
 from gateway.language.slots import SEPARATORS, Incomplete, place_of
@@ -90,7 +98,7 @@ def _policies(phrases: Sequence[Phrase]) -> dict[str, Any] | None:
 def _parse_in(phraser: Phraser, tongue: Language, mentions: Sequence[Mention]) -> Parsed:
     phrases = phraser.phrases()
     try:
-        return _sentence(phrases, tongue, mentions)
+        parsed = _sentence(phrases, tongue, mentions)
     except Incomplete:
         # Timing may have taken the "on" of "turn it on every day", or the whole of "set the heat at 22".
         for phrase in [phrase for phrase in phrases if "timing" in phrase][:4]:
@@ -101,6 +109,9 @@ def _parse_in(phraser: Phraser, tongue: Language, mentions: Sequence[Mention]) -
                 except Unclear:
                     continue
         raise
+    if any(isinstance(frame, Action) for frame in parsed.frames):
+        check_hour_or_degrees(phrases, phraser)
+    return parsed
 
 
 def _sentence(phrases: Sequence[Phrase], tongue: Language, mentions: Sequence[Mention]) -> Parsed:

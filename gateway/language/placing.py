@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gateway.domain.errors import Unclear, quoted
+from gateway.language.clocks import clock_text
 from gateway.language.frames import Action, Branch, Frame
-from gateway.language.phrases import Mention, Phrase
+from gateway.language.phrases import Mention, Phrase, Phraser
 from gateway.language.slots import SEPARATORS
 from gateway.language.timing import Timing
 from gateway.language.when import DAY, EXCEPTIONS, SECONDS, When
+from gateway.language.words import Ambiguous
 
 
 def with_lasting(phrases: Sequence[Phrase]) -> list[Phrase]:
@@ -123,6 +125,22 @@ def check_placing(phrases: Sequence[Phrase], frames: Sequence[Frame], mentions: 
             continue
         if after or when.delay or not isinstance(frames[-1], Action) or any(p.any_of("then", "stop") for p in before):
             raise Unclear(f"Is {said} for the whole sentence? Put it first if so; if not, make a task for each part.")
+
+
+def check_hour_or_degrees(phrases: Sequence[Phrase], phraser: Phraser) -> None:
+    """ "Turn on the heating at 22" may give a temperature."""
+    timed = [phrase for phrase in phrases if "timing" in phrase]
+    if len(timed) != 1 or any("amount" in phrase for phrase in phrases):
+        return
+    said = {phrase.senses.get(sense) for phrase in phrases for sense in ("noun", "nouns", "verb", "mode", "state")}
+    if said.isdisjoint({"thermostat", "heating", "cooling", "heat", "cool"}) or not said.isdisjoint({"off", "stop"}):
+        return
+    other, clocks = phraser.at(timed[0].start, timing=False), timed[0].senses["timing"].times
+    if "amount" in other and other.end == timed[0].end and clocks and 12 < clocks[0].hour <= 24:
+        number = other.senses["amount"].number
+        hour = clock_text(clocks[0].hour * 3600 + clocks[0].seconds)
+        choices = {label: clocks[0].place.replaced(label) for label in (hour, f"{number}°")}
+        raise Ambiguous(f"Is {quoted(other.place.text)} a time or a temperature: {' or '.join(choices)}?", choices)
 
 
 def _first_condition(phrases: Sequence[Phrase]) -> int | None:

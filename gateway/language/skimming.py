@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Sequence
 
-from gateway.domain.errors import NotUnderstood
-from gateway.language.frames import Week
+from gateway.domain.errors import NotUnderstood, quoted
+from gateway.language.frames import Action, Week
 from gateway.language.lexicon import Language
 from gateway.language.messages import with_messages
 from gateway.language.parsing import parse, phrasers
@@ -23,6 +23,10 @@ def timing_only(text: str) -> Timing:
         return _skimmed(*next(phrasers(text, ())))
     if parsed.watch or any(isinstance(frame, Week) for frame in parsed.frames):
         raise NotUnderstood("When this runs depends on its devices; select or name them.")
+    for frame in parsed.frames:
+        amount = frame.values.get("amount") if isinstance(frame, Action) else None
+        if isinstance(frame, Action) and amount and not (amount.unit or frame.verb or frame.targets or frame.property):
+            raise NotUnderstood(f"Is {quoted(frame.place.text)} a value or a date? Add a unit, or name the month.")
     return parsed.timing
 
 

@@ -220,8 +220,8 @@ untimely: [before, after, until, till, since, during, while, when, whenever, lat
   overnight, daytime, nighttime, holiday, holidays, christmas, easter, winter, summer, spring, autumn, fall, season,
   biweekly, bimonthly, sometimes, always, often, regularly, randomly, periodically, temporarily, briefly, within,
   starting, ending, beginning, end, between, past, odd, even, alternate, weeknight, weeknights, as soon as, as long as,
-  today's, tomorrow's, tonight's, yesterday's, last night, eve, birthday, anniversary, thanksgiving, halloween, eastern,
-  pacific, dinner time, lunch time, bed time, payday, vacation]
+  today's, tomorrow's, tonight's, yesterday's, last night, on my birthday, on thanksgiving, on halloween, eastern,
+  pacific, dinner time, lunch time, bed time, on payday, on vacation]
 now: [now, right now, immediately, right away, straight away, at once, asap]
 
 # ---- Actions
@@ -229,7 +229,7 @@ verb:
   set: [set, turn, switch, put, make, change, adjust, keep, hold, maintain, bring, get, have, flip, flick, power, move,
     go, shift, modify, alter, update, program, configure, place, use, select, choose, give me, give, dial, roll, pull,
     slide, make sure, ensure, tune, swap, convert, setting, turning, switching, changing, putting, making, set up,
-    switch over, change over, create, add, tell, paint, tint, fix, regulate]
+    switch over, change over, create, add, tell, paint, tint, leave, let, reset, push, fix, regulate]
   on: [activate, enable, start, start up, power up, fire up, boot up, light up, illuminate, engage, energize, begin,
     kick on, activating, enabling, start powering, start running, start using, spin up, let there be, give me some,
     i need some, i want some, give power to, supply power to, restore power to]
@@ -238,7 +238,7 @@ verb:
     shutting down, switchoff]
   run: [run, execute, trigger, invoke, call, press, send, do, repeat, repeating, schedule, do it, do this, fire]
   stop: [stop, halt]
-  open: [open, open up, opening, unshut, draw back, draw open, draw up, pull back]
+  open: [open, open up, opening, unshut, uncover, draw back, draw open, draw up, pull back]
   close: [close, shut, closing, shutting, close up, close down, let down, draw down]
   lock: [lock, lock up, secure]
   unlock: [unlock]
@@ -289,7 +289,7 @@ mode:
   heat_cool: [heat cool, heat_cool, heat/cool]
   eco: [eco, economy, energy saving, energy-saving, energy saver, power saving]
   dry: [dry, drying, dehumidify, dehumidifying, dehumidification]
-  fan_only: [fan only, fan_only, fan-only, fan, only fan, only the fan, just the fan, ventilation]
+  fan_only: [fan only, fan_only, fan-only, fan, only fan, only the fan, just the fan, ventilation, ventilate]
   away: [away]
   sleep: [sleep]
   comfort: [comfort]
@@ -405,7 +405,7 @@ room: [kitchen, bedroom, bathroom, living room, livingroom, dining room, dining,
   outside, outdoors, den, library, laundry, pantry, closet, toilet, restroom, washroom, bath, shower, gym, workshop, shed,
   greenhouse, conservatory, playroom, sunroom, sun room, studio, floor, storey, pool, bed room, bedrooms, mudroom, suite,
   first floor, second floor, third floor, 1st floor, 2nd floor, 3rd floor, top floor, theater, warehouse, lab, bar]
-qualifier: [ceiling, overhead, desk, table, bedside, nightstand, night stand, wall, front, rear, side, left, right, master,
+qualifier: [kids', boys', girls', parents', walk-in, under cabinet, under-cabinet, ceiling, overhead, desk, table, bedside, nightstand, night stand, wall, front, rear, side, left, right, master,
   guest, kids, kid's, children's, baby, outdoor, indoor, exterior, reading, exhaust, sliding, standing, hue, philips, ikea,
   tasmota, shelly, sonoff, nest, belkin, tuya, tp-link, ecobee, lifx, family, utility, ground, north, south, east, west,
   upper, corner, pendant, accent, bed, sitting, drawing, christmas tree, tower, back]
@@ -420,12 +420,12 @@ except: [except, except for, but, but not, apart from, other than, excluding, be
 pronoun: [it, them, this one, that one]
 the: [the, my, our, this, that, these, those, a, an, its, their, your, can the, could the, can my, could my]
 source: [from]
-link: [in, all over, of, for, on, at, inside, from, throughout, using, with, via, by turning on, by switching on, by using,
+link: [in, all over, by the, by my, next to, near, beside, of, for, on, at, inside, from, throughout, using, with, via, by turning on, by switching on, by using,
   by running, by starting, tagged, named, called]
 to: [to, into, as, to be, "=", in to, over to]
 # Words that add nothing beside a value.
 padding: [level, setting, value, shine, glow, be, set, reading, "-", degrees of, shade of, turned, switched, changed, should be,
-  needs to be, need to be, must be, has to be, command, from running]
+  needs to be, need to be, must be, has to be, command, from running, number]
 back: [back, revert, restore, go back, back again, back to normal, as before, as it was, undo, to what it was,
   to how it was, to normal, the previous setting, the previous value, the previous temperature]
 with: [with, using]
@@ -481,7 +481,7 @@ courtesy: [please, pls, plz, kindly, thanks, thank you, thank you very much, tha
   okay, alexa, siri, google, olly, assistant, gateway, can you do it, can you do that, could you do that, also, too,
   if you can, if you could, if possible, if you don't mind, if you would, is it possible to, are you able to, be sure to,
   make sure to, make sure you, remember to, don't forget to, time to, it's time to, it is time to, you can, again,
-  good night, goodnight, good morning, good evening, to save energy, to save power, help me, as well, currently, at the moment]
+  time to sleep, time for bed, good night, goodnight, good morning, good evening, to save energy, to save power, help me, as well, currently, at the moment]
 # Words that would change the meaning if they were skipped.
 hazard: [never, dont, don't, do not, without, nor, neither, none, nothing, other, others, another, some, few, several, most, many, only,
   rest, remaining, same, different, second, last, instead, maybe, perhaps, almost, nearly, bit, little, slightly, lot,
