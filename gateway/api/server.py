@@ -41,7 +41,10 @@ def _serve(route: Route, service: Service) -> Callable[[web.Request], Awaitable[
     async def serve(request: web.Request) -> web.StreamResponse:
         known: dict[str, Any] = {"service": service, "request": request, **request.match_info}
         if route.need is not Need.NOTHING:
-            known["caller"] = service.access.authenticate(bearer_token(request))
+            access, in_address = service.access, route.need is Need.CALENDAR and request.query.get("token")
+            known["caller"] = (
+                access.authenticate_link(in_address) if in_address else access.authenticate(bearer_token(request))
+            )
             known["caller"].require(route.need)
         if not all(map(str.isprintable, request.match_info.values())):
             raise NotFound(f"Nothing is at {quoted(request.path)}; ids are printable text.")

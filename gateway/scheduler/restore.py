@@ -113,6 +113,9 @@ def settle(connection: Connection, now: Instant, replaced: Replaced | None = Non
     progress += [ledger.Progress(interrupted(run, now, "a backup was restored"), RunStatus.RUNNING) for run in running]
     ledger.write(connection, claims, progress)
     _count_as_run(connection, claims)
+    # Files that changed since the copy was taken may have set their tasks off already.
+    for task in tasks.where(connection, table.c.schedule.contains('"kind":"folder"')):
+        tasks.change(connection, task, {"armed_at": now})
 
     tokens = documents.load(connection, _TOKENS).keys()
     if replaced:

@@ -57,6 +57,8 @@ class PlanRunner:
         self._devices = devices_of_run(job, run) if run.cause else job.scope.capabilities
         self._plan = job.plan
         self._goes_on = True
+        if run.cause and "file" in run.cause:
+            session.note(f"The file {run.cause['file']} was {run.cause['change']}.")
         if isinstance(job.schedule, Recurring) and job.schedule.until and run.trigger in SCHEDULED:
             self._plan = Plan(steps=(If(condition=Not(condition=job.schedule.until), then=job.plan.steps),))
             self._goes_on = False  # until some device shows otherwise

@@ -9,9 +9,10 @@ from gateway.service.service import Service
 routes = Routes()
 
 
-@routes.add("GET", "/tasks/{id}/runs", Need.READ)
+@routes.add("GET", "/tasks/{id}/runs", Need.RUNS)
 async def list_task_runs(service: Service, caller: Caller, id: str, query: RunQuery) -> Page[RunView]:
     """A task's runs, newest first."""
+    caller.require_task(id)
     return await service.history.runs(caller, query, id)
 
 
@@ -21,9 +22,11 @@ async def list_runs(service: Service, caller: Caller, query: RunQuery) -> Page[R
     return await service.history.runs(caller, query)
 
 
-@routes.add("GET", "/runs/{id}", Need.READ)
+@routes.add("GET", "/runs/{id}", Need.RUNS)
 async def get_run(service: Service, caller: Caller, id: str) -> RunView:
-    return await service.history.run(caller, id)
+    run = await service.history.run(caller, id)
+    caller.require_task(run["task_id"])
+    return run
 
 
 @routes.add("GET", "/logs", Need.READ)

@@ -3,6 +3,7 @@ from gateway.service.access import Caller, Need
 from gateway.service.fields import Page
 from gateway.service.fleet.coverage import PlacedTaskView
 from gateway.service.fleet.retries import RunNowQuery, StartedRunView
+from gateway.service.planning.pauses import PauseTerms
 from gateway.service.preview import PreviewView
 from gateway.service.service import Service
 from gateway.service.slicing import in_slices
@@ -65,8 +66,9 @@ async def delete_task(service: Service, caller: Caller, id: str, query: DeleteQu
 
 
 @routes.add("POST", "/tasks/{id}/pause", Need.WRITE)
-async def pause_task(service: Service, caller: Caller, id: str) -> TaskView:
-    return await service.tasks.pause(caller, id)
+async def pause_task(service: Service, caller: Caller, id: str, body: PauseTerms) -> TaskView:
+    """Pause a task. With `until` it resumes by itself."""
+    return await service.planning.pauses.pause(caller, id, body)
 
 
 @routes.add("POST", "/tasks/{id}/resume", Need.WRITE)
@@ -79,10 +81,12 @@ async def cancel_task(service: Service, caller: Caller, id: str) -> TaskView:
     return await service.tasks.cancel(caller, id)
 
 
-@routes.add("POST", "/tasks/{id}/run", Need.WRITE, 202)
+@routes.add("POST", "/tasks/{id}/run", Need.FIRE, 202)
 async def run_task(service: Service, caller: Caller, id: str, query: RunNowQuery) -> StartedRunView:
     """Run a task now, leaving its schedule alone."""
+    caller.require_task(id)
     if query.only_failed:
+        caller.require(Need.WRITE)
         run, task, left_out = await service.fleet.retries.run_failed(caller, id)
     else:
         (run, task), left_out = await service.tasks.run_now(caller, id), []
