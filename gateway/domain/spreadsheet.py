@@ -1,4 +1,4 @@
-"""Reads a table from CSV as people and spreadsheets save it. Rows are numbered as a spreadsheet shows them."""
+"""CSV as people and spreadsheets save and open it. Rows are numbered as a spreadsheet shows them."""
 
 import csv
 import io
@@ -18,6 +18,10 @@ _NO_VALUE = frozenset(("", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "#n/a", "nu
 _INVISIBLE = {0xFEFF: None, 0x200B: None, 0x200E: None, 0x200F: None, 0xA0: " ", 0x202F: " "}
 # The two ways in which spreadsheets keep text from being read as a number or a formula.
 _PROTECTED = re.compile(r'="(.*)"|\'([-=+@\d].*)', re.DOTALL)
+# Also after a semicolon or a line break, where a spreadsheet set to another delimiter starts a cell.
+_FORMULA = re.compile(r'(?:^|[;\n])(?=[ "]*[-=+@\uff0b\uff0d\uff1d\uff20])')
+_NUMBER_OR_DATE = re.compile(r"\d[-\d .,:/%eE+]*")
+_MAX_CELL = 32_767  # Excel spills the rest into the next row
 
 Columns = Mapping[str, Sequence[str]]  # each column, with the other headings that it goes by
 
@@ -42,8 +46,19 @@ class RowProblems(list[str]):
 
     def refuse_if_any(self) -> None:
         if self:
-            more = f" And {len(self) - _SHOWN_PROBLEMS:,} more." if len(self) > _SHOWN_PROBLEMS else ""
-            raise Refused(f"{' '.join(self[:_SHOWN_PROBLEMS])}{more} Nothing was changed.")
+            raise refusal(self)
+
+
+def refusal(problems: Sequence[str]) -> Refused:
+    more = f" And {len(problems) - _SHOWN_PROBLEMS:,} more." if len(problems) > _SHOWN_PROBLEMS else ""
+    return Refused(f"{' '.join(problems[:_SHOWN_PROBLEMS])}{more} Nothing was changed.")
+
+
+def as_text(text: str) -> str:
+    """A cell that no spreadsheet takes for a formula, a number or a date."""
+    text = text if text.isprintable() else "".join(map(_spelled_out, text))
+    text = f"'{text}" if _NUMBER_OR_DATE.fullmatch(text) else _FORMULA.sub(r"\g<0>'", text)
+    return text if len(text) <= _MAX_CELL else text[: _MAX_CELL - 1] + "…"
 
 
 def read_sheet(data: bytes, columns: Columns, max_rows: int) -> Sheet:
@@ -117,3 +132,8 @@ def _cleaned(cell: str) -> str:
 def _heading(text: str) -> str:
     """Without case, punctuation or a remark in brackets."""
     return re.sub(r"\(.*\)|[\W_]", "", text[:100].casefold())
+
+
+def _spelled_out(character: str) -> str:
+    is_control = character != "\n" and unicodedata.category(character) == "Cc"
+    return repr(character)[1:-1] if is_control else character

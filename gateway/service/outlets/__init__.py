@@ -10,6 +10,7 @@ class Outlets:
     def __init__(self, parts: Parts, core: Core) -> None:
         self.alerts = Alerts(parts)
         parts.world.file_writer = Files(parts).write
+        core.status.notices.append(self.alerts.notices)
 
     async def load(self) -> None:
         await self.alerts.load()
