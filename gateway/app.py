@@ -185,7 +185,7 @@ def serve(settings: Settings, beside: Callable[[Gateway], Awaitable[None]] | Non
 
     sink = configure_logging(settings.log_level)
     # A database thread must not wait long for the interpreter while the event loop is busy sending.
-    sys.setswitchinterval(0.002)
+    sys.setswitchinterval(0.001)
     try:
         with asyncio.Runner(loop_factory=new_event_loop) as runner:
             runner.run(main())

@@ -5,7 +5,7 @@ import gc
 import sys
 from collections.abc import Callable
 
-_YOUNG_LIMIT = 300_000  # objects; only a long burst reaches it
+_YOUNG_LIMIT = 60_000  # objects; collecting this many takes some tens of milliseconds
 _NEVER = 2**30
 _SLACK = 100_000  # blocks
 

@@ -94,7 +94,8 @@ class Inbox:
                     return
             except Exception:
                 log.exception("adapter.failed", adapter=adapter.name)
-        asyncio.get_running_loop().call_soon(self._drain, adapter, events)
+        # A real pause, in which the database thread has the interpreter to itself.
+        asyncio.get_running_loop().call_later(0.001, self._drain, adapter, events)
 
     def take(self, adapter: Adapter, events: Iterable[Event]) -> None:
         """Events that no message caused."""

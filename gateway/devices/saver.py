@@ -20,7 +20,7 @@ from gateway.store.database import Database
 LABEL = "label"
 
 _CAPABILITIES = TypeAdapter(Capabilities)
-_BATCH = 1000
+_BATCH = 250  # a claim may have to wait behind one
 _STATE_DELAY_SECONDS = 1.0
 
 

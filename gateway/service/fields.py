@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
 from gateway.domain.errors import Refused, quoted
+from gateway.domain.plan import printable
 from gateway.domain.time import zone_name
 
 MAX_INSTRUCTION_LENGTH = 2000
@@ -17,15 +18,9 @@ MAX_PAGE = 1000
 T = TypeVar("T")
 V = TypeVar("V")
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
-
 
 def _text(text: str) -> str:
-    if found := _CONTROL.search(text):
-        raise ValueError(f"it holds the control character {found[0]!r}; remove it")
-    if not text.strip():
-        raise ValueError("it is blank; write something, or leave it out")
-    return text.strip()
+    return printable(text).strip()
 
 
 def _one_line(text: str) -> str:
@@ -49,7 +44,7 @@ Timestamp = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
 
 
 class Request(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class PageQuery(Request):
