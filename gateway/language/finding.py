@@ -173,6 +173,10 @@ def _by_noun(noun: str, devices: Devices, language: Language, called: Iterable[s
     ]
 
 
+def _called(index: NameIndex, noun: str, language: Language) -> set[str]:
+    return {id_ for word in language.vocabulary.first_words("noun", noun) for id_ in index.by_word.get(word, ())}
+
+
 def _whole_name(index: NameIndex, reference: Reference) -> dict[str, None]:
     """The devices that have exactly this name or id."""
     if reference.exact in index.devices:
@@ -180,7 +184,8 @@ def _whole_name(index: NameIndex, reference: Reference) -> dict[str, None]:
     if reference.name and not (reference.words or reference.quantifier):
         return index.by_key.get(reference.name, {})
     said = name_words(reference.place.text) if reference.place and not reference.quantifier else ()
-    return index.by_key.get(said) or index.by_key.get(said[1:], {}) if reference.words or reference.neutral else {}
+    bare = said[1:] if said and said[0].isascii() else said  # without "the"; 主卧室灯 is not 卧室灯
+    return index.by_key.get(said) or index.by_key.get(bare, {}) if reference.words or reference.neutral else {}
 
 
 def _is_named(index: NameIndex, reference: Reference, found: Devices) -> bool:
@@ -198,7 +203,7 @@ def _pointed_at(
     head = head_of(reference.nouns)
     for ids in (_common(postings), {id_: None for some in postings for id_ in some}):
         devices: Devices = [index.devices[id_] for id_ in ids]
-        if devices := _by_noun(head, devices, language) if head else devices:
+        if devices := _by_noun(head, devices, language, _called(index, head, language)) if head else devices:
             return {device.id: None for device in devices}, False
     return {}, False
 
@@ -223,8 +228,7 @@ def _search(index: NameIndex, _version: int, reference: Reference, language: Lan
         ids = _common([index.by_word.get(word, {}) for word in words])
     found = [index.devices[id_] for id_ in ids] if words else list(index.devices.values())
     if head:
-        called = {id_ for word in language.vocabulary.first_words("noun", head) for id_ in index.by_word.get(word, ())}
-        found = _by_noun(head, found, language, called)
+        found = _by_noun(head, found, language, _called(index, head, language))
         if head == "appliance" and reference.place:  # one meaning stands for many words, so the word itself must match
             said = set(name_words(reference.place.text)) & language.vocabulary.first_words("noun", head)
             found = [device for device in found if said <= set(name_words(device.name))]

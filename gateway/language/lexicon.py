@@ -16,6 +16,10 @@ _DATA = files("gateway.language") / "data"
 _RULE = re.compile(r"^([a-z]\w*)_phrase:", re.MULTILINE)
 _DECLARED = re.compile(r"^%declare (.*)", re.MULTILINE)
 
+_LITERAL = re.compile(r'"([^"\n]+)"')
+_LITERALS = r'"[^"\n]+"(?:\s*\|\s*"[^"\n]+")+'
+_CHOICE = re.compile(rf"\({_LITERALS}\)|(?<=\w: ){_LITERALS}(?=\n(?!\s*\|))")
+
 
 class Edge(NamedTuple):
     """One reading of the words from some position up to `end`."""
@@ -67,6 +71,17 @@ class Vocabulary:
         ]
 
 
+def _with_word_classes(grammar: str) -> tuple[str, dict[tuple[str, ...], str]]:
+    """Makes one terminal of each choice between literals. Lark would multiply them out, and load twice as slowly."""
+    classes: dict[tuple[str, ...], str] = {}
+
+    def terminal(choice: re.Match[str]) -> str:
+        return classes.setdefault(tuple(sorted(_LITERAL.findall(choice[0]))), f"WORDS_{len(classes)}")
+
+    condensed = _CHOICE.sub(terminal, grammar)
+    return f"{condensed}\n%declare {' '.join(classes.values())}\n" if classes else grammar, classes
+
+
 class Language:
     def __init__(self, code: str) -> None:
         data = load_data(f"{code}/words.yaml")
@@ -74,13 +89,17 @@ class Language:
         self.says: dict[str, str] = data.pop("says")
         self.never_a_name = re.compile(data.pop("never_a_name"))
         self.starts = [f"{name}_phrase" for name in _RULE.findall(grammar)]
-        self.parser = Lark(grammar, parser="lalr", lexer="basic", start=self.starts, keep_all_tokens=True)
+        condensed, classes = _with_word_classes(grammar)
+        self.parser = Lark(condensed, parser="lalr", lexer="basic", start=self.starts, keep_all_tokens=True)
         # The grammar's terminals are in upper case; any other kind of word is a phrase by itself.
         declared = " ".join(_DECLARED.findall(grammar)).split()
         self.vocabulary = Vocabulary({kind.upper() if kind.upper() in declared else kind: data[kind] for kind in data})
         for literal in self.parser.terminals:
             self.vocabulary.add(literal.pattern.value, literal.name)
-        self.terminals = frozenset(declared) | {literal.name for literal in self.parser.terminals}
+        for phrases, name in classes.items():
+            for phrase in phrases:
+                self.vocabulary.add(phrase, name)
+        self.terminals = frozenset([*declared, *classes.values()]) | {literal.name for literal in self.parser.terminals}
         self.declared = frozenset(declared)
 
 

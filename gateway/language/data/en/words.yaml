@@ -10,7 +10,7 @@ says:
   rises: "rises to"
   falls: "falls to"
 # Unknown words of these shapes could change the meaning, so they are never taken for part of a name.
-never_a_name: "n't$|^(?!shelly|family|emily|kelly|molly|sally|billy|lily|holly|polly|assembly).{3,}ly$|^non"
+never_a_name: "n't$|^(?!shelly|family|emily|kelly|molly|sally|billy|lily|holly|polly|assembly).{3,}ly$|^non|[\u3400-\u9fff]"
 
 # ---- Numbers
 numeral:
