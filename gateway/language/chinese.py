@@ -182,7 +182,10 @@ class _Sentence:
             or "is" in phrase
             or (phrase.senses.get("verb") == "stop" and after.any_of("verb", "direction"))  # 停止关灯
             or ("to" in phrase and not after.any_of(*_VALUES, "unknown", "quote", "name"))
-            or ("duration" in phrase and not (self._complete or self._acted or phrase.place.text.startswith("持续")))
+            or (
+                "duration" in phrase
+                and not (self._complete or self._acted or phrase.place.text.startswith(("持续", "连续")))
+            )
             or ("duration" in before and phrase.any_of("verb", "direction") and self._complete)
             or ("direction" in before and phrase.place.text == "一半")  # by half, and not to it
             or self._is_second_device(phrase)

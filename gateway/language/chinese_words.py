@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from gateway.language.lexicon import Language, language
@@ -52,7 +53,8 @@ def noun_of(phrase: Phrase, tongue: Language) -> str | None:
     """What sort of device a noun or a name calls it."""
     if "noun" in phrase:
         return str(phrase.senses["noun"])
-    return next(reversed(nouns_in(phrase.place.text, tongue)), None) if "name" in phrase else None
+    name = phrase.place.text if "name" in phrase else ""
+    return next(reversed(nouns_in(name, tongue) or nouns_in(name, language("en"))), None)
 
 
 def with_sound_numbers(phrases: Sequence[Phrase]) -> list[Phrase]:
@@ -100,7 +102,7 @@ def with_plain_names(phrases: Sequence[Phrase], tongue: Language) -> list[Phrase
     for index, phrase in enumerate(mended):
         if "noun" in phrase and "qualifier" in phrase and "name" not in phrase:
             done += [echo(meaning(phrase, qualifier="")), meaning(phrase, noun=phrase.senses["noun"])]
-        elif phrase.any_of("room", "name") and not noun_of(phrase, tongue) and not phrase.place.text.isascii():
+        elif phrase.any_of("room", "name") and not noun_of(phrase, tongue):
             done += _place(phrase, mended[index + 1 :], tongue)
         elif "name" in phrase and "qualifier" in phrase:
             done.append(meaning(phrase, name=phrase.senses["name"]))
@@ -129,12 +131,16 @@ def _mended(before: Phrase, phrase: Phrase, after: Phrase) -> Phrase:
 
 def _place(phrase: Phrase, later: Sequence[Phrase], tongue: Language) -> list[Phrase]:
     """A room or a tag: of the noun that follows it, of the one that ends its list (客厅和卧室的灯), or by itself."""
-    for following in later:
-        if noun := noun_of(following, tongue):
-            if "lists" not in later[0]:
-                return [phrase]
-            kind = [echo(meaning(following, qualifier=""))] * ("qualifier" in following)
-            return [phrase, *kind, echo(meaning(following, noun=noun))]
-        if not following.any_of("lists", "of", *NAMING):
-            break
-    return [meaning(phrase, name=phrase.senses["name"]) if "name" in phrase else phrase]
+    alone = meaning(phrase, name=phrase.senses["name"]) if "name" in phrase else phrase
+    run = list(takewhile(lambda p: p.any_of("lists", "of", *NAMING), later))
+    head = next((p for p in run if noun_of(p, tongue)), None)
+    if not head or "lists" not in run[0]:
+        return [phrase if head else alone]
+    owners = [p for p in run[: run.index(head)] if p.any_of("room", "name")]
+    if "room" not in phrase:  # a tag, or a device whose name has no noun
+        if not owners or "name" in head:
+            return [alone]
+        if "room" in owners[-1]:
+            return [doubted(phrase)]  # 鱼缸和卧室的灯 is the tank, or its light
+    kind = [echo(meaning(head, qualifier=""))] * ("qualifier" in head)
+    return [phrase, *kind, echo(meaning(head, noun=noun_of(head, tongue)))]

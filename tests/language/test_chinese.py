@@ -29,6 +29,7 @@ HOME = Directory(
         Device("motion", "走廊传感器", model(Kind.SENSOR, prop("occupancy", "bool", writable=False))),
         Device("rice", "电饭煲", PLUG),
         Device("kettle", "十一楼水壶", PLUG),
+        Device("tank", "鱼缸", PLUG),
         Device("coffee", "Coffee maker", PLUG),
     ]
 )
@@ -85,6 +86,7 @@ TIMING = """
 每天北京时间早上9点 // 北京时间每天9:00 => cron 0 9 * * * Asia/Shanghai
 从明天开始每天早上7点 => cron starts_at=01-14 00:00 0 7 * * *
 每天早上7点，直到1月20日， => cron ends_at=01-20 23:59:59 0 7 * * *
+连续5天每天早上7点 // 每天早上7点，连续5天， => cron ends_at=01-18 10:37:05 0 7 * * *
 7点 // 每天7点 // 明天七点半 // 每天两点 // 每天下午2点和4:30 => ? mean
 每天 // 明天 // 每天早上 // 今晚 // 每周 // 每月 => ? At what time
 明天半夜2点 // 25点 // 明天早上15点 // 2月30日早上8点 // 晚上8点70分 // 每周八早上7点 // 每天早晚8点 => ?
@@ -183,6 +185,9 @@ WHOLE_HOME = """
 把客厅灯打开和卧室灯和风扇关掉 => living.power=on, bed.power=off, fan.power=off
 打开客厅的灯，关闭卧室的 // 打开客厅灯，10分钟后提醒我吃药 // 打开客厅灯，关闭风扇，持续1小时 => ?
 提醒我明天早上8点的会议 // 提醒我明天早上8点前交报告 // 10分钟后提醒我喝水，20分钟后提醒我吃药 => ?
+打开鱼缸和卧室灯 // 让鱼缸和卧室灯都打开 => tank.power=on, bed.power=on
+关闭upstairs和卧室的灯 // 打开鱼缸和卧室的灯 // 打开主卧室灯 // set 不要 hall 21°C // 21°C 除了 hall => ?
+打开Coffee maker和客厅的灯 => coffee.power=on, living.power=on
 打开卧室空调制热 => power=on, mode=heat
 风扇风速调到60% => speed=60
 打开窗帘 // 拉开客厅窗帘 // 把窗帘完全打开 => position=100

@@ -261,7 +261,7 @@ hazard: [不要, 别, 不用, 不许, 不能, 禁止, 取消, 其他, 其余, �
 idle: [什么都不做, 保持不变, 不变]
 
 # ---- Particles
-object_mark: [把, 将] # 把灯打开
+object_mark: [把, 将, 让] # 把灯打开
 both: [都, 全都, 统统]
 besides: [以外, 之外, 外] # closes a 除了
 excepted: [除外] # 卧室灯除外
