@@ -196,7 +196,8 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
 
 
 def _complaint(error: Any) -> str:
-    name = ".".join(map(str, error["loc"]))
+    # An address where a name belongs may hold a secret.
+    name = ".".join("…" if "/" in str(part) else str(part) for part in error["loc"] if part != "[key]")
     secret = any(word in name for word in _SECRET_WORDS)
     shown = "" if secret or isinstance(error["input"], dict | list) else f" {quoted(error['input'])}"
     return f"The setting {name}{shown} is not valid: {error['msg'].removeprefix('Value error, ')}."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, or_, select
 
 from gateway.domain.run_log import Line
-from gateway.domain.runs import Run, RunStatus
+from gateway.domain.runs import GOOD, Outcome, Run, RunStatus
 from gateway.domain.tasks import TaskStatus
 from gateway.store import runs, tables, task_log
 from gateway.store.bulk import among
@@ -16,6 +16,7 @@ _STEP = 2000
 MESSAGE = "step.message"
 
 _run, _task = tables.runs.c, tables.tasks.c
+_DEVICE_FAILED = or_(*(_run.actions.contains(f'"{outcome}"') for outcome in Outcome if outcome not in GOOD))
 _SPEAKS = _run.transcript.contains(f'"{MESSAGE}"')
 
 
@@ -40,7 +41,7 @@ def ended_since(connection: Connection, position: Position, troubled: Collection
     seen = [*connection.execute(brief.where(among(_run.id, position.unfinished))), *new]
     ended = {number: task for number, task, finished_at in seen if finished_at is not None}
     unfinished = sorted(row.id for row in seen if row.id not in ended)
-    notable = or_(_run.status + "" != RunStatus.SUCCEEDED, _SPEAKS, _run.actions.contains('"cause"'))
+    notable = or_(_run.status + "" != RunStatus.SUCCEEDED, _SPEAKS, _DEVICE_FAILED)
     concerned = set(connection.scalars(select(_run.task_id).where(among(_run.id, ended), notable)))
     wanted = [number for number, task in ended.items() if task in concerned or task in troubled]
     return Ended(

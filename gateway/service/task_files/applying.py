@@ -173,7 +173,7 @@ class Applying:
         warnings = [f"{places[one.key]}: {text}" for one in changeset.changes for text in one.warnings]
         view = DifferenceView(
             applied=False,
-            counts={action: counts[action] for action in Action},
+            counts={action.value: counts[action] for action in Action},
             not_in_file=len(others) - counts[Action.REMOVE],
             changes=[change_view(change, places.get(change.key)) async for change in in_slices(changes)],
             warnings=await self._advice(changeset, changes) + warnings,
@@ -214,7 +214,7 @@ class Applying:
         scheduler.recorder.tell([(RunStatus.QUEUED, run) for runs in done.dropped.values() for run in runs])
         scheduler.created(done.created)
         if done.changed:
-            self._core.tasks.tell(done.changed)
+            self._core.tasks.tell(done.changed + [task for task in done.created if task.resume_at])
         for listener in self._core.creation.listeners if done.created else ():
             listener(done.created)
         async for task in in_slices(done.created):

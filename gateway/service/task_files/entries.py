@@ -79,7 +79,9 @@ class Reader:
         draft = drafting.draft(entry, replace(meaning, schedule=Manual()), agent, directory, now, conversation_id)
         assert meaning.plan is not None
         if meaning.schedule is None:
-            raise Unclear(f"When should {quoted(meaning.instruction)} happen? Give `when`, such as 'every day at 9'.")
+            raise Unclear(
+                f"When should {quoted(meaning.instruction)} happen? Give `when`, such as 'every day at 9 AM'."
+            )
         drafting.require_audience(meaning.plan, meaning.devices, conversation_id, directory)
         return Wanted(draft, meaning, meaning.schedule, entry.enabled if "enabled" in entry.model_fields_set else None)
 
