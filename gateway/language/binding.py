@@ -154,7 +154,9 @@ class _Binder:
     def _target(self, action: Action, reference: Reference) -> tuple[Key, Devices]:
         attempt = partial(steps_for, action, reference.nouns)
         found = self._find(reference, attempt, action)
-        if reference.borrowed and not (found := only_able(found, partial(can, attempt))):
+        if reference.borrowed and (able := only_able(found, partial(can, attempt))):
+            found = able
+        elif reference.borrowed and not (action.says_it and (not self._selected or action.verb in ("open", "close"))):
             return self._target(action, _UNSAID)
         if reference.vague and self._selected:
             self._passed_over.append((action, found))
@@ -231,11 +233,15 @@ class _Binder:
             )
         slots = []
         for weekdays, at, actions in week.slots:
-            if not all(isinstance(step, p.Set) for step in self._steps(actions)) or not actions:
+            steps = self._steps(actions)
+            if not steps or not all(isinstance(step, p.Set) for step in steps):
                 raise Unclear(
                     f"A programme holds only settings, and the one at {at} is not; make it a task of its own."
                 )
-            slots.append({"weekdays": weekdays, "at": at, "steps": self._steps(actions)})
+            slots.append({"weekdays": weekdays, "at": at, "steps": steps})
+            # A missed slot is made up for at any later time, which only suits one that the next slot would replace.
+            if len(self._acted_on(actions)) < len(self._used):
+                raise Unclear(f"The setting at {at} is for other devices than the rest; make a task for each device.")
         return built(p.Programme, slots=slots)
 
     def _simple(self, action: Action) -> list[Simple]:

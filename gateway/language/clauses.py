@@ -43,6 +43,7 @@ class Clause:
         if not values and "state" in self._spare and self.action.verb in NEEDS_VALUE:
             values["state"] = self._spare["state"]
         self.action.restore = "back" in self._senses and not values
+        self.action.says_it = "pronoun" in self._senses
         self.action.in_room = bool(self._target.reference.neutral)
         self.action.targets = [] if self._target.reference.vague else [self._target.reference]
 

@@ -89,6 +89,8 @@ def _read_test(phrases: Sequence[Phrase], language: Language, heading: str | Non
     index, stated, compared, averaged = 0, False, False, False
     while index < len(phrases) and not phrases[index].any_of(*_ENDS):
         phrase = phrases[index]
+        if test.property == "occupancy" and stated and not test.sense and _ends_bare_test(phrase):
+            break
         if "average" in phrase:
             averaged = True
         elif "lookback" in phrase and test.average_over is None:
@@ -126,6 +128,11 @@ def _read_test(phrases: Sequence[Phrase], language: Language, heading: str | Non
     if test.property == "occupancy" and not test.sense and stated:  # "there is motion"
         test.sense, test.value = "state", "occupied"
     return replace(test, subject=reader.reference, place=place_of(phrases[:index])), index
+
+
+def _ends_bare_test(phrase: Phrase) -> bool:
+    """ "There is no motion" needs no value."""
+    return phrase.any_of("duration", "held", "message", "verb") and not phrase.any_of(*_VALUES, *NAMING)
 
 
 def _ask_which_way(phrase: Phrase, language: Language) -> NoReturn:

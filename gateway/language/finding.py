@@ -47,7 +47,7 @@ class Finder:
         sweeps = bool(reference.quantifier) or (not self._selected and not _is_named(self._index, reference, found))
         if head_of(reference.nouns) in (None, "device") and (len(found) > 1 or reference.quantifier or reference.vague):
             found = only_able(found, able) or (found if self._selected or not reference.vague else [])
-        elif len(found) > 1 and not (reference.plural or reference.quantifier):
+        elif len(found) > 1 and (reference.quantifier == "any" or not (reference.plural or reference.quantifier)):
             found = only_able(found, able) or found
         if not found:
             raise Refused(f"No known device can do {quoted(clause.text)}; select one that can, or check the wording.")

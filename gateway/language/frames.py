@@ -42,6 +42,7 @@ class Action:
     seconds: int | None = None  # "for 30 minutes"
     fully: bool = False  # "all the way"
     in_room: bool = False  # it speaks of the room, which names no device
+    says_it: bool = False  # it points back with "it" or "them"
     restore: bool = False  # "then back"
     afterwards: list["Action"] = field(default_factory=list)
     joins_previous: bool = False  # shares the duration of the action before it

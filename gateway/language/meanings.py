@@ -70,6 +70,12 @@ def _times(node: Node) -> When | None:
     times = node.nodes("time")
     if not node.has("at") and _is_bare(times[-1]) and _is_bare(times[0]):
         return None
+    # In "to 21, at 7am" and "to 20 after 6pm", the first number is a value.
+    ats = node.nodes("at")
+    if _is_bare(times[0]) and (node.has("towards") or (ats and ats[0].place().start > times[0].place().start)):
+        return None
+    if node.has("to") and times[0].values("SIXTY"):
+        return None
     # "For 2 hours" and "every 2 hours" are lengths of time.
     if node.has("military") and (
         node.has("towards") or node.has("each") or (not node.has("at") and _is_bare(times[-1]))

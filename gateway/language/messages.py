@@ -16,7 +16,7 @@ _KINDS = {"remind": "remind", "alarm": "remind", "notify": "notify", "tell": "no
 _PROVISOS = ("policy", "cooldown")
 _TESTING = ("comparator", "state", "range", "mode", "change", "presence", "event")
 _UNSPACED = re.compile(r"[^\s,;]*[^\s,;.:!?]")
-_ADDRESS = re.compile(r"@|://|^\+?[0-9-]{7,}$")
+_ADDRESS = re.compile(r"@|://")
 
 
 def with_messages(phrases: Sequence[Phrase], language: Language) -> list[Phrase]:
@@ -42,6 +42,9 @@ def _cue(phrases: Sequence[Phrase]) -> tuple[int, int] | None:
             and following
             and (following.any_of("if", "when", "quote") or following.place.text in ("that", "to", ":"))
         ):
+            return index, index
+        ends = following is None or following.any_of(*SEPARATORS, *_PROVISOS)
+        if "tell" in phrase and ends and any(earlier.any_of("if", "when") for earlier in phrases[:index]):
             return index, index
         if "alarm" in phrase:
             # Only "set an alarm": "turn off the alarm" and "set the alarm volume" are about a device.

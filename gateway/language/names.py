@@ -88,7 +88,10 @@ class NameIndex:
                 if last.quoted or last.text in ",，;；。":
                     break
                 if last.text[0].isalnum():
+                    owner = (*key, last.text.partition("'")[0])  # "Robo's battery"
                     key += (last.text,)
+                    if owner != key and owner in self.by_key and key not in self.by_key:
+                        yield Mention(start, end, "name", owner)
                     if key in self.by_key or key in self.by_tag:
                         yield Mention(start, end, "name", key)
                     if len(key) < 6:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from gateway.domain.errors import NotUnderstood, Refused, Unclear, quoted
@@ -92,6 +93,10 @@ def _programme(phraser: Phraser, tongue: Language) -> Parsed | None:
 
 
 def _policies(phrases: Sequence[Phrase]) -> dict[str, Any] | None:
+    for policy, after in pairwise(phrases):
+        paced = "timing" in after and after.senses["timing"].said <= {"every", "delay"}
+        if "policy" in policy and (paced or "duration" in after):  # "retry for 10 minutes"
+            raise Unclear(f"Is {quoted(after.place.text)} about {quoted(policy.place.text)}? If not, put it first.")
     return joined_policies([phrase.senses["policy"] for phrase in phrases if "policy" in phrase])
 
 

@@ -103,6 +103,9 @@ class Phraser:
         """One for which the 17 in "21 at 6:30, 17 at 9" is not a second time."""
         other = type(self)(self._lattice, self._mentions)
         other._time_lists = False
+        other._found = {
+            at: p for at, p in self._found.items() if "timing" not in p or len(p.senses["timing"].times) < 2
+        }
         return other
 
     def _first_word(self, phrase: Phrase, previous: Phrase) -> Phrase | None:

@@ -508,7 +508,7 @@ stays: [stays, stay, remains, remain, has been, have been, has stayed, it's been
 becomes: [becomes, become, goes, gets, turns, changes to, switches to]
 reports: [reports, signals, sends, raises, emits, fires]
 event_word: [event, alert, alarm, warning]
-via: [on, via, by, through, over]
+via: [on, via, by, through]
 channel_word: [channel]
 colon: [":"]
 sun_event:
