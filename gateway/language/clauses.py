@@ -142,6 +142,8 @@ class Clause:
             return "former"
         if "source" in phrase and self._leads_to_a_change(index):
             return "source"
+        if "source" in phrase and following and following.any_of("verb", "amount", *_VALUES):
+            return ""  # "keep it from turning on", "switch from eco"
         if "command" in phrase and not action.command and action.verb in (None, "run", "on", "set"):
             plain = phrase.any_of("verb", "state", *HEADS, "mode", "property")
             if not plain or (action.verb == "run" and "verb" in phrase):
@@ -182,7 +184,9 @@ class Clause:
             amount = phrase.senses["amount"]
             numbers_a_name = not (amount.lead or amount.unit) and before in (*HEADS, "room", "neutral", "word")
             settles = action.verb == "set" and not action.values and following is None
-            return "word" if numbers_a_name and not settles else "amount"
+            if numbers_a_name and not settles:
+                return "word"
+            return "" if self._counts_something_else(index, before, following) else "amount"
         if "state" in phrase:
             leads_a_name = following is not None and following.any_of("the", *NAMING) and "link" in phrase
             settled = before in ("property", "own", "command", *_VALUES) or (
@@ -217,6 +221,16 @@ class Clause:
             ) or (before_mode and "name" not in phrase):
                 return "text"
         return None
+
+    def _counts_something_else(self, index: int, before: str | None, following: Phrase | None) -> bool:
+        """ "Turn on two lights", "turn it on in 5", "on for 5" and "set it back 6 degrees" give no value."""
+        amount, action = self.phrases[index].senses["amount"], self.action
+        if amount.unit or action.property or action.own:
+            return before == "back" and not amount.lead
+        if amount.lead:
+            return bool(amount.lead == "for" and (action.verb != "set" or "state" in action.values))
+        counts = following is not None and following.any_of("noun", "nouns") and "mode" not in following
+        return counts or before == "back" or (before == "link" and "state" not in self.phrases[index - 1])
 
     def _spells_a_mode(self, index: int) -> bool:
         """ "Put the thermostat in heat", "… to the heat setting"; but not "turn on the switch for the heat"."""

@@ -139,6 +139,8 @@ class Lattice:
         scale = room
         while True:
             hyphen = end > position and self._texts[end : end + 1] == ["-"]
+            joiner = self._word(end, "and") if total and not pending else None  # "a hundred and five"
+            hyphen |= bool(joiner and joiner.end == end + 1)
             numeral, multiplier = (self._word(end + hyphen, kind) for kind in ("NUMERAL", "MULTIPLIER"))
             if multiplier and int(multiplier.value) < scale:
                 scale = room = int(multiplier.value)

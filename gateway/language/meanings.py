@@ -15,7 +15,7 @@ from gateway.language.when import MONTHS, SECONDS, Span, When
 class Amount(NamedTuple):
     number: float
     unit: str | None  # "°" is degrees on the device's own scale
-    lead: str | None  # to, by or at
+    lead: str | None  # to, by, at or for
 
 
 def _is_bare(node: Node) -> bool:
@@ -74,7 +74,7 @@ def _times(node: Node) -> When | None:
     ats = node.nodes("at")
     if _is_bare(times[0]) and (node.has("towards") or (ats and ats[0].place().start > times[0].place().start)):
         return None
-    if node.has("to") and times[0].values("SIXTY"):
+    if (node.has("to") or node.has("each")) and times[0].values("SIXTY", "MINUTES"):
         return None
     # "For 2 hours" and "every 2 hours" are lengths of time.
     if node.has("military") and (
@@ -126,7 +126,7 @@ def _amount(node: Node) -> Amount:
     )
     number *= -1 if node.has("minus") else 1
     units = [unit for unit in node.values("UNIT", "SCALE") if unit != "°"] or node.values("UNIT")
-    lead = next((name for name in ("to", "by", "at") if node.has(name)), None)
+    lead = next((name for name in ("to", "by", "at") if node.has(name)), "for" if node.has("amount_for") else None)
     return Amount(int(number) if number % 1 == 0 else number, units[0] if units else None, lead)
 
 

@@ -159,6 +159,8 @@ class Phraser:
         """Whether the last number belongs to what follows: "at 9am, 22 degrees", "on the 2nd floor"."""
         last = path[-1][1]
         following = self._lattice.kinds(last.end)
+        if any(edge.kind in _NAMING and edge.end > last.end for edge in self._lattice.at(path[-1][0])):
+            return True  # "the sun room"
         if last.kind in ("ORDINAL", "LAST"):
             return bool(following & _NAMING) or (not following and last.end < len(self._lattice.words))
         if last.kind == "HOUR" and len(path) > 2 and "MONTH" in following:

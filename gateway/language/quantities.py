@@ -79,7 +79,9 @@ class Setting:
             raise Refused(f"{name} is not measured in degrees; use a percentage")
         if amount.lead == "by" and not sign:
             raise Unclear(f"Is {self._said} up or down? Say 'raise … by' or 'lower … by'.")
-        if not sign or amount.lead in ("to", "at"):
+        if self._verb in ("heat", "cool") and not (sign or amount.lead) and amount.number <= _LARGEST_UNMARKED_CHANGE:
+            raise Unclear(f"Does {self._said} mean by that much, or to that level? Add 'by' or 'to'.")
+        if not sign or amount.lead in ("to", "at", "for"):
             return Set(property=name, value=amount.number, unit=stated_unit(amount))
         comparative = " " in self._action.values.get("direction", "")  # "20% darker"
         either = self._verb in MOVING_VERBS if name in LEVELS else amount.number > _LARGEST_UNMARKED_CHANGE

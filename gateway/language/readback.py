@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import islice
+from itertools import groupby, islice
 
 from device_adapters.capabilities import Role, Scalar
 from gateway.domain import plan as p
 from gateway.domain.directory import KnownDevice
 from gateway.domain.errors import listed
 from gateway.domain.occurrences import Recurring
-from gateway.domain.programmes import cron_lines
 from gateway.domain.schedule import Calendar, CronSchedule, Interval, Once, Schedule, Sun
 from gateway.domain.time import span_text, zone
 from gateway.domain.triggers import OnDevice, OnEvent, OnFolder, OnPresence, OnState
@@ -78,8 +77,13 @@ def _rhythm(schedule: Recurring) -> str:
     assert isinstance(schedule, Sun)
     offset = schedule.offset_seconds
     lead = f"{describe_duration(abs(offset))} {'before' if offset < 0 else 'after'}" if offset else "at"
-    days = describe_weekdays(",".join(map(str, schedule.weekdays or ())) or "*")
-    return f"{'on ' + days if days else 'every day'}{',' * bool(offset)} {lead} {schedule.event}"
+    which = "once" if schedule.count == 1 and not schedule.weekdays else _on_days(schedule.weekdays or ())
+    return f"{which}{',' * bool(offset)} {lead} {schedule.event}"
+
+
+def _on_days(weekdays: Sequence[int]) -> str:
+    days = describe_weekdays(",".join(map(str, weekdays)) or "*")
+    return f"on {days}" if days else "every day"
 
 
 def _limits(schedule: Recurring, timezone: str, reader: "_Reader") -> Iterator[str]:
@@ -95,7 +99,7 @@ def _limits(schedule: Recurring, timezone: str, reader: "_Reader") -> Iterator[s
             yield f"{word} {_moment(at, timezone)}"
     if schedule.until:
         yield f"until {reader.condition(schedule.until)}"
-    if schedule.count:
+    if schedule.count and not (isinstance(schedule, Sun) and schedule.count == 1 and not schedule.weekdays):
         yield f"{schedule.count:,} time{'s' * (schedule.count != 1)}"
 
 
@@ -160,18 +164,28 @@ class _Reader:
                 afterwards = self.steps(step.afterwards) if step.afterwards else "put back what was there"
                 return f"{self.steps(step.steps)} for {describe_duration(step.seconds)}, then {afterwards}"
             case p.Programme():
-                slots = (
-                    f"{describe_cron(line)}, {self.steps(slot.steps)}"
-                    for slot in step.slots
-                    for line in cron_lines([slot])
-                )
-                return "follow a weekly programme: " + "; ".join(slots)
+                return self._programme(step)
             case p.SaveResult():
                 return f"add the result to the file {step.path}"
             case p.TakeBackup():
                 return f"take a backup as {step.path}"
             case p.AskAgent():
                 return f"ask the agent: “{step.prompt}”"
+
+    def _programme(self, programme: p.Programme) -> str:
+        steps = [step for slot in programme.slots for step in slot.steps]
+        alike = len({(step.property, step.devices) for step in steps}) == 1 and all(s.steps for s in programme.slots)
+
+        def setting(slot: p.Slot) -> str:
+            last = slot.steps[-1] if alike and not isinstance(slot.steps[-1].value, bool) else None
+            return f"{_value(last.value, last.unit) if last else self.steps(slot.steps)} at {slot.at}"
+
+        days = (
+            f"{_on_days(weekdays)}, {joined(list(map(setting, slots)))}"
+            for weekdays, slots in groupby(programme.slots, key=lambda slot: slot.weekdays)
+        )
+        about = f" for {self._of(steps[0].property, steps[0].devices)}" if alike else ""
+        return f"follow a weekly programme{about}: {'; '.join(days)}"
 
     def trigger(self, trigger: OnDevice) -> str:
         watched = trigger.devices or tuple(self._devices)

@@ -24,10 +24,15 @@ def timing_only(text: str) -> Timing:
     if parsed.watch or any(isinstance(frame, Week) for frame in parsed.frames):
         raise NotUnderstood("When this runs depends on its devices; select or name them.")
     for frame in parsed.frames:
-        amount = frame.values.get("amount") if isinstance(frame, Action) else None
-        if isinstance(frame, Action) and amount and not (amount.unit or frame.verb or frame.targets or frame.property):
-            raise NotUnderstood(f"Is {quoted(frame.place.text)} a value or a date? Add a unit, or name the month.")
+        if isinstance(frame, Action) and _is_bare_value(frame):
+            raise NotUnderstood(f"Is {quoted(frame.place.text)} a value, or part of the timing? Add a unit if a value.")
     return parsed.timing
+
+
+def _is_bare_value(action: Action) -> bool:
+    amount = action.values.get("amount")
+    bare = "level" in action.values or (amount is not None and not amount.unit)
+    return bare and not (action.verb or action.targets or action.property)
 
 
 def _skimmed(phraser: Phraser, tongue: Language) -> Timing:

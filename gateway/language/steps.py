@@ -199,7 +199,8 @@ class _Writer(Setting):
             and (not amount or ((amount.lead != "to" or self._verb != "close") and amount.number != 50))
         ):
             raise Unclear(f"How far open should it end up? Instead of {self._said}, say 'set it to 30%'.")
-        if self._values.keys() - {"amount", "level"}:
+        undone = amount and not direction and amount.number == (100 if state == "close" else 0)  # "close it to 100%"
+        if undone or self._values.keys() - {"amount", "level"}:
             raise self._contradiction()
         yield self._quantity(direction)
 

@@ -229,7 +229,7 @@ verb:
   set: [set, turn, switch, put, make, change, adjust, keep, hold, maintain, bring, get, have, flip, flick, power, move,
     go, shift, modify, alter, update, program, configure, place, use, select, choose, give me, give, dial, roll, pull,
     slide, make sure, ensure, tune, swap, convert, setting, turning, switching, changing, putting, making, set up,
-    switch over, change over, create, add, tell, paint, tint, leave, let, reset, push, fix, regulate]
+    switch over, change over, tell, paint, tint, let, reset, push, fix, regulate]
   on: [activate, enable, start, start up, power up, fire up, boot up, light up, illuminate, engage, energize, begin,
     kick on, activating, enabling, start powering, start running, start using, spin up, let there be, give me some,
     i need some, i want some, give power to, supply power to, restore power to]
@@ -256,7 +256,7 @@ asking: # a question that names its property
   humidity: [how humid]
   brightness: [how bright]
 state:
-  on: [on, running, enabled, activated, active, lit, turned on, switched on, powered on, powered, turnon, come on, going]
+  on: [on, running, enabled, activated, active, lit, turned on, switched on, powered on, powered, turnon]
   off: [off, out, disabled, deactivated, inactive, turned off, switched off, powered off, shut off, stopped]
   open: [open, opened]
   close: [closed, shut]
@@ -366,7 +366,7 @@ noun:
   cooling: [ac, a/c, a.c., aircon, air con, air conditioner, air conditioning, air-conditioner, air-conditioning, cooling,
     air, airconditioner, cooler]
   light: [light, lamp, bulb, lightbulb, chandelier, spotlight, floodlight, sconce, led, lantern, night light, nightlight,
-    night lamp, light strip, lightstrip, downlight, light fixture, backlight]
+    night lamp, light strip, led strip, lightstrip, downlight, light fixture, backlight]
   switch: [switch, plug, socket, outlet, relay, power strip, power point, smartplug, wemo]
   fan: [fan, ventilator, extractor, blower]
   cover: [cover]
@@ -431,7 +431,7 @@ back: [back, revert, restore, go back, back again, back to normal, as before, as
 with: [with, using]
 
 # ---- Sentences
-and: [and, "&", plus, as well as, and also]
+and: [and, "&", as well as, and also]
 comma: [","]
 stop: [".", ";", "!", "?", "...", "…"]
 then: [then, and then, after that, afterwards]
@@ -471,7 +471,7 @@ notify:
     send me an alert, ping me]
 tell: [tell me] # a notification before a lead or a condition, and otherwise a question
 agent: [ask the agent to, "ask the agent:", ask agent to, "ask agent:"]
-alarm_verb: [sound, ring, book, prepare, arrange]
+alarm_verb: [create, add, sound, ring, book, prepare, arrange]
 lead: [to, that, about, of, for, ":", saying, that says, to say, called, named, labelled, labeled, with the text]
 purpose: {heat: [heat, warm], cool: [cool, chill]}
 courtesy: [please, pls, plz, kindly, thanks, thank you, thank you very much, thanks a lot, would you be so kind as to, can you, could you, would you, will you, can i, could i, may i,
@@ -483,7 +483,7 @@ courtesy: [please, pls, plz, kindly, thanks, thank you, thank you very much, tha
   make sure to, make sure you, remember to, don't forget to, time to, it's time to, it is time to, you can, again,
   time to sleep, time for bed, good night, goodnight, good morning, good evening, to save energy, to save power, help me, as well, currently, at the moment]
 # Words that would change the meaning if they were skipped.
-hazard: [never, dont, don't, do not, without, nor, neither, none, nothing, other, others, another, some, few, several, most, many, only,
+hazard: [hold on, move on, go on, plus, never, dont, don't, do not, without, nor, neither, none, nothing, other, others, another, some, few, several, most, many, only,
   rest, remaining, same, different, second, last, instead, maybe, perhaps, almost, nearly, bit, little, slightly, lot,
   much, very, than, cancel, delete, remove, skip, avoid, prevent, pause, ignore, why, who, which, where, whether, how,
   was, were, did, does, should, would, could, might, will, unused, idle, random, bright, dark, soft, one's, non, wrong,
