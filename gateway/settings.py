@@ -23,6 +23,13 @@ from gateway.domain.errors import Refused, quoted, suggestion
 from gateway.domain.time import zone_name
 
 _SECRET_WORDS = ("password", "token", "key", "broker", "database", "models", "mcp_", "channels")
+_TOML_HINTS = {
+    "\xa0": "That line has a no-break space; type an ordinary one.",
+    "[\u2018\u2019\u201c\u201d\u201e]": "That line has curly quotation marks; type straight ones.",
+    "^```": "Remove the code fence.",
+    r'"[^"]*\\': "Put a path with backslashes in single quotes.",
+    r"=\s*[^\s\"'\[{]": "Put text in quotes, and write true and false in lower case.",
+}
 
 
 def host_and_port(address: str) -> tuple[str, int]:
@@ -170,6 +177,27 @@ class Settings(BaseSettings):
     def _folders(cls, folders: tuple[Path, ...]) -> tuple[Path, ...]:
         return tuple(folder.expanduser().absolute() for folder in folders)
 
+    @field_validator("country")
+    @classmethod
+    def _country(cls, code: str | None) -> str | None:
+        if code is not None and not re.fullmatch("[A-Za-z]{2,3}", code.strip()):
+            raise ValueError("write its ISO 3166 code, such as DE, or leave it out")
+        return code and code.strip().upper()
+
+    @field_validator("channels")
+    @classmethod
+    def _channels(cls, channels: dict[str, SecretStr]) -> dict[str, SecretStr]:
+        for name in channels.keys() & cls.model_fields.keys():
+            if "://" not in channels[name].get_secret_value():
+                raise ValueError(f"{name} is a setting of its own; move it above the first [heading]")
+        return channels
+
+    @model_validator(mode="after")
+    def _whole_place(self) -> Self:
+        if (self.latitude is None) != (self.longitude is None):
+            raise ValueError("only one of latitude and longitude is set; set both")
+        return self
+
     @model_validator(mode="after")
     def _certificate_with_key(self) -> Self:
         if self.tls_key_file and not self.tls_cert_file:
@@ -212,14 +240,23 @@ def _merged(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
 
 def _read(config: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(config.read_text(encoding="utf-8-sig"))
+        text = config.read_text(encoding="utf-8-sig")
+        values = tomllib.loads(text)
     except OSError as problem:
         raise Refused(f"Cannot read the configuration {config}: {problem.strerror}. Check the path.") from None
     except ValueError as problem:
-        raise Refused(f"The configuration {config} is not valid TOML in UTF-8: {problem}.") from None
+        hint = _toml_hint(text, problem) if isinstance(problem, tomllib.TOMLDecodeError) else ""
+        raise Refused(f"The configuration {config} is not valid TOML in UTF-8: {problem}.{hint}") from None
     return values | {
         name: _beside(config, value) for name, value in values.items() if name.endswith(("_dir", "_file", "_roots"))
     }
+
+
+def _toml_hint(text: str, problem: Exception) -> str:
+    """The line itself is not shown, since it may hold a secret."""
+    number = re.search(r"at line (\d+)", str(problem))
+    line = text.split("\n")[int(number[1]) - 1 if number else -1]
+    return next((f" {hint}" for pattern, hint in _TOML_HINTS.items() if re.search(pattern, line)), "")
 
 
 def _beside(config: Path, value: Any) -> Any:

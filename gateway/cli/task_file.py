@@ -1,8 +1,6 @@
 """The tasks in a YAML, JSON or CSV file, as a changeset takes them."""
 
 import re
-from collections import Counter
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +12,6 @@ from gateway.domain.spreadsheet import Row, RowProblems, read_sheet
 MAX_BYTES = 64 * 2**20
 MAX_ROWS = 100_000
 
-_KEY_LENGTH = 120
 _COLUMNS = {
     "instruction": ("instructions", "action", "command", "what", "text", "sentence"),
     "device": ("devices", "device id", "device name"),
@@ -38,7 +35,7 @@ def read(path: Path) -> TaskFile:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise Refused(f"{path} is a workbook or an archive; save the sheet as 'CSV UTF-8'.")
     is_document = suffix in (".yaml", ".yml", ".json") or (
-        suffix not in (".csv", ".tsv") and re.search(rb'(?m)^\W*(tasks|key)"? *:', content) is not None
+        suffix not in (".csv", ".tsv") and re.search(rb'(?m)^\W*(tasks|key|instruction|text)"? *:', content) is not None
     )
     return _from_document(path, files.parsed(path, content, MAX_BYTES)) if is_document else _from_sheet(path, content)
 
@@ -75,39 +72,26 @@ def _from_sheet(path: Path, content: bytes) -> TaskFile:
             raise Refused(f"The column {quoted(heading)} is not known; rename or remove it.{hint}")
     items, problems = [], RowProblems()
     first_rows: dict[tuple[str, ...], int] = {}
-    slots: Counter[str] = Counter()
     for row in sheet.rows:
         if "instruction" not in row.cells:
             problems.add(row.number, "its instruction is empty; say what to do, or remove the row")
         elif (first := first_rows.setdefault(tuple(map(str, sorted(row.cells.items()))), row.number)) != row.number:
             problems.add(row.number, f"it repeats row {first}; remove one")
         else:
-            items.append({"place": f"Row {row.number}", "task": _task(row, slots)})
+            items.append({"place": f"Row {row.number}", "task": _task(row)})
     problems.refuse_if_any()
     return TaskFile(
         items, [f"These columns were not used: {listed(map(quoted, sheet.ignored))}."] * bool(sheet.ignored)
     )
 
 
-def _task(row: Row, slots: Counter[str]) -> Document:
+def _task(row: Row) -> Document:
     task: Document = dict(row.cells)
     task["timezone"] = task.pop("zone", None)
     task["devices"] = _split(task.pop("device", ""), r"[;\n]")
     task["tags"] = _split(task.pop("tags", ""), r"[,;\n]")
-    if "key" not in task:
-        slot = _slot([*task["devices"], *(f"#{tag}" for tag in task["tags"])], task.get("when") or task["instruction"])
-        slots[slot] += 1
-        task["key"] = slot if slots[slot] == 1 else f"{slot} ({slots[slot]})"
     return task
 
 
 def _split(cell: str, separators: str) -> list[str]:
     return [name for part in re.split(separators, cell) if (name := part.strip())]
-
-
-def _slot(targets: list[str], when: str) -> str:
-    """A key from the devices and the time, so that a row whose instruction changes is still the same task."""
-    # A spreadsheet writes 07:30 back as 7:30 or 07:30:00.
-    when = re.sub(r"\b0?(\d?\d:\d\d)(:00)?\b", r"\1", when)
-    slot = " ".join(f"{'; '.join(sorted(targets, key=str.casefold))} @ {when}".casefold().split())
-    return slot if len(slot) <= _KEY_LENGTH else f"{slot[:_KEY_LENGTH]}… {sha256(slot.encode()).hexdigest()[:16]}"

@@ -72,8 +72,11 @@ def _explained(problem: Any, content: bytes) -> str:
     number = (problem.problem_mark or problem.context_mark).line
     line = b"".join(content.splitlines()[number : number + 1]).decode("utf-8-sig", "replace")
     text = f"at line {number + 1}, {quoted(line, 60)}: {' '.join(filter(None, (problem.context, problem.problem)))}"
-    if re.match(r" *[\t\xa0]", line):
-        return f"{text}; indent with ordinary spaces"
+    if found := re.search(rb"(?m)(^ *|:)\xc2\xa0", content):
+        at = content.count(b"\n", 0, found.end()) + 1
+        return f"{text}; line {at} has a no-break space, so type an ordinary one there"
+    if re.match(r" *\t", line):
+        return f"{text}; indent with spaces, not tabs"
     if line.startswith("```"):
         return f"{text}; remove the code fence"
     if re.search(r": (.*: |[*@%`])", line):

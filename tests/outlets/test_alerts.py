@@ -79,7 +79,7 @@ async def test_a_skip_that_was_asked_for_is_no_news(rig, hook):
 
 
 async def test_a_pause_after_a_failure_is_told_and_a_persons_is_not(rig, hook):
-    hall, task = await failing_task(rig, on_failure="pause")
+    _, task = await failing_task(rig, on_failure="pause")
     await run(rig, task)
     assert hook.titles == ["timer-001 was paused; timer-001 failed"]
     await rig.do("resume", task)
@@ -105,11 +105,12 @@ async def test_a_trigger_loop_is_told(rig, hook):
     lamp = await rig.device("lamp", "switch", power=False)
     for value in (True, False):
         condition = {"test": "compare", "property": "power", "operator": "==", "value": value}
-        schedule = {"kind": "state", "condition": condition, "cooldown_seconds": 0}
+        schedule = {"kind": "state", "condition": condition, "cooldown_seconds": 1}
         await rig.planned({"step": "set", "property": "power", "value": not value}, devices=[lamp], schedule=schedule)
     await rig.settle()
     lamp.report(power=True)
-    await rig.told(40)
+    await rig.advance(10)
+    await rig.told()
     assert ["paused" in title for title in hook.titles] == [True]
     assert "loop" in hook.received[0]["message"]
 

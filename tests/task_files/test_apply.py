@@ -96,9 +96,9 @@ async def test_a_pause_that_ends_by_itself_outlasts_a_replacement(rig, hall):
 
 
 async def test_every_mistake_is_named_with_its_place_and_nothing_changes(rig, hall):
-    entries = [HEAT, HEAT, ECO | {"devices": "hal"}, {"text": "x"}, ECO | {"key": 5, "timzone": "UTC"}, "a sentence"]
+    entries = [HEAT, HEAT, ECO | {"devices": "hal"}, {"key": "x"}, ECO | {"key": 5, "timzone": "UTC"}, "a sentence"]
     detail = await rig.refusal("POST", await stage(rig, entries) + "/apply")
-    for part in ("Task 2: Task 1 has the key", "Task 3: ", "Task 4: 'key' is missing", "'timezone'?", "Task 6: "):
+    for part in ("Task 2: Task 1 has the key", "Task 3: ", "Task 4: What should", "'timezone'?", "Task 6: "):
         assert part in detail
     assert await tasks(rig, "all") == []
 
@@ -163,3 +163,15 @@ async def test_local_time_is_a_task_for_each_zone(rig, hall):
     entry = {"key": "nine", "text": "Every day at 9 AM local time, set 20°C", "tags": "all"}
     assert await actions(rig, [entry]) == [("create", "nine@Asia/Tokyo"), ("create", "nine@Europe/Paris")]
     assert await actions(rig, [entry], prune=True) == await actions(rig, await export(rig), prune=True) == []
+
+
+async def test_a_row_without_a_key_goes_by_its_devices_and_its_time_however_they_are_written(rig, hall):
+    def rows(*cells):
+        return [{"devices": device, "when": when, "instruction": instruction} for device, when, instruction in cells]
+
+    soon = ("hall", "in 5 minutes", "Set 20°C")
+    await apply(rig, rows(("hall", "2027-06-01 08:00", "Set 21°C"), ("hall", "2027-06-01 08:00", "Turn off"), soon))
+    await rig.advance(7)
+    answer = await apply(rig, rows(soon, (hall.id, "1 Jun 2027 8:00:00", "Set 19°C")))
+    assert [(change["action"], change["id"]) for change in answer["changes"]] == [("update", "timer-001")]
+    assert answer["warnings"][0].startswith("timer-002 (Turn off) also runs")

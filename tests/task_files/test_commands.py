@@ -27,12 +27,6 @@ def test_a_sheet_as_people_save_it_gives_the_same_tasks(tmp_path, text):
     assert read(tmp_path, "saved", text) == read(tmp_path, "clean.csv", CSV)
 
 
-def test_a_row_keeps_its_key_when_its_instruction_or_the_spelling_of_its_time_changes(tmp_path):
-    changed = CSV.replace("21", "19").replace("07:30", "7:30:00") + "Hall,0 22 * * *,Set 16°C,\n"
-    keys = [task["key"] for task in read(tmp_path, "a.csv", changed)]
-    assert keys == [*(task["key"] for task in read(tmp_path, "a.csv", CSV)), "hall @ 0 22 * * * (2)"]
-
-
 def test_off_and_a_time_of_day_stay_text(tmp_path):
     (task,) = read(tmp_path, "saved", "\ufeff" + YAML.replace("\n", "\r\n"))
     assert (task["hold"], task["plan"]["steps"][0]["value"]) == ("07:30", "off")
@@ -47,6 +41,7 @@ def test_off_and_a_time_of_day_stay_text(tmp_path):
         ("a.yaml", "tasks:\n- key: a\n  when: */5 * * * *\n", "line 3.*put the value in quotes"),
         ("a.yaml", "tasks:\n- key: a\n  key: b\n", "line 2.*given twice"),
         pytest.param("a.yaml", "- " * 100_000, "levels deep", id="deep"),
+        ("a.yaml", "tasks:\n- key:\xa0a\n  when: b\n", "line 2 has a no-break space"),
         ("a.xlsx", b"PK\x03\x04", "CSV UTF-8"),
         ("a.csv", CSV.encode("cp1252"), "line 2"),
         ("a.csv", CSV.splitlines()[0], "no rows"),
@@ -70,7 +65,7 @@ def test_apply_and_export_as_commands(tmp_path, broker):
         assert "Row 5: " in gateway.cli("apply", sheet, "--yes", code=1).stderr
         sheet.write_text(sheet.read_text().replace("never ever", "every hour"))
         asked = gateway.cli("apply", sheet, code=1)
-        assert "+ create @ 0 9 * * *" in asked.stdout
+        assert "(row 3)\n    Every day at 09:00" in asked.stdout
         assert "--yes" in asked.stderr
         assert gateway.cli("apply", sheet, "--yes").stdout.endswith("Applied: 2 created.\n")
         gateway.cli("export", "-o", exported)

@@ -38,9 +38,18 @@ PLANS = [
     [{"step": "programme", "slots": [{"weekdays": [1, 2], "at": "06:30", "steps": [HEAT]}]}],
 ]
 POLICIES = {
-    "timeout_seconds": 20, "max_late_seconds": 0, "overlap": "parallel", "require_confirmed": True,
-    "allowed_failure_share": 0.1, "on_failure": "retry", "retries": 5, "retry_after_seconds": 1.5,
-    "hold": "17:30", "managed": True, "model": "local", "prompt": "Be brief.",
+    "timeout_seconds": 20,
+    "max_late_seconds": 0,
+    "overlap": "parallel",
+    "require_confirmed": True,
+    "allowed_failure_share": 0.1,
+    "on_failure": "retry",
+    "retries": 5,
+    "retry_after_seconds": 1.5,
+    "hold": "17:30",
+    "managed": True,
+    "model": "local",
+    "prompt": "Be brief.",
 }
 
 

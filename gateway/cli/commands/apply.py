@@ -102,8 +102,9 @@ def _print_difference(answer: Document, *, in_full: bool) -> None:
 
 def _lines(change: Document) -> Iterator[object]:
     (mark, colour), task = _MARKS[change["action"]], change["id"] or change["replaces"]
+    where = ", ".join(filter(None, (task, (change["place"] or "").lower() if "@" in change["key"] else None)))
     heading = output.styled(f"{mark} {change['action']} {change['key']}", colour)
-    yield output.joined(heading, f" ({task})" if task else None, ", paused" if change["paused"] else None)
+    yield output.joined(heading, f" ({where})" if where else None, ", paused" if change["paused"] else None)
     for one in change["differences"]:
         if one["field"] == "devices":
             yield from (f"    {word} {one[side]}" for word, side in (("drops", "old"), ("adds", "new")) if one[side])

@@ -28,6 +28,7 @@ from gateway.service.task_files.committing import TIMED_AT, Commit, Done
 from gateway.service.task_files.comparing import Action, Change, Comparing
 from gateway.service.task_files.entries import Entry, Reader
 from gateway.service.task_files.exporting import open_tasks
+from gateway.service.task_files.keys import Keys
 from gateway.service.task_files.views import ChangeView, change_view
 from gateway.service.task_requests import MAX_BATCH
 from gateway.store import changesets, documents, tasks
@@ -45,7 +46,7 @@ class NewChangeset(Request):
 
 class Item(Request):
     place: Name = Field(description="What an error calls it.", examples=["Row 7"])
-    task: Any = Field(description="As for POST /tasks, with a `key`.")
+    task: Any = Field(description="As for POST /tasks.")
 
 
 class Part(Request):
@@ -77,6 +78,7 @@ class _Changeset:
     keys: dict[str, int]
     timed_at: dict[str, str]  # by task
     expiry: Timer
+    made_keys: Keys
     received: int = 0
     unfinished_parts: int = 0
     places: dict[str, str] = field(default_factory=dict)  # by key
@@ -105,7 +107,9 @@ class Applying:
             self.discard(next(iter(self._open)))
         name, clock = f"changeset-{secrets.token_hex(8)}", self._parts.clock
         expiry = clock.call_later(KEPT_SECONDS, lambda: self._open.pop(name, None))
-        self._open[name] = _Changeset(request.prune, clock.now(), keys, timed_at, expiry)
+        self._open[name] = _Changeset(
+            request.prune, clock.now(), keys, timed_at, expiry, Keys(self._core.agents.directory(None))
+        )
         return {"id": name, "received": 0}
 
     def _get(self, name: str) -> _Changeset:
@@ -133,7 +137,7 @@ class Applying:
         entries = [
             Placed(place, part)
             async for place, entry in in_slices(items)
-            for part in ([entry] if isinstance(entry, str) else self._zones.split(ADMIN, entry))
+            for part in ([entry] if isinstance(entry, str) else self._keyed(changeset, entry))
         ]
         numbers = [changeset.keys.get(entry.key, 0) for _, entry in entries if isinstance(entry, Entry)]
         existing = {task.id: task for task in await self._parts.database.read(tasks.by_ids, numbers)}
@@ -151,6 +155,14 @@ class Applying:
                 changeset.problems.append(f"{place}: {problem}")
         changeset.unfinished_parts -= 1
         return {"id": name, "received": changeset.received}
+
+    def _keyed(self, changeset: _Changeset, entry: Entry) -> Sequence[Entry | str]:
+        """One for each zone, if its time is local; or what is wrong with it."""
+        try:
+            keyed = entry if entry.key else entry.model_copy(update={"key": changeset.made_keys.next_for(entry)})
+        except Refused as problem:
+            return [str(problem)]
+        return self._zones.split(ADMIN, keyed)
 
     async def difference(self, name: str) -> DifferenceView:
         return (await self._shown(self._get(name)))[1]
@@ -171,6 +183,11 @@ class Applying:
         counts = Counter(change.action for change in changes)
         counts[Action.KEEP] = len(changeset.changes) - len(changes) + counts[Action.REMOVE]
         warnings = [f"{places[one.key]}: {text}" for one in changeset.changes for text in one.warnings]
+        warnings[:0] = [
+            f"{ids.task_id(task.id)} ({task.name}) also runs on the devices and at the time of a task in the file."
+            for task in others
+            if not changeset.prune and changeset.made_keys.is_left_over(absent[task.id])
+        ]
         view = DifferenceView(
             applied=False,
             counts={action.value: counts[action] for action in Action},

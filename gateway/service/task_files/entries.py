@@ -31,7 +31,7 @@ class ChosenBy(Request):
 class Entry(NewTask):
     model_config = ConfigDict(**NewTask.model_config, coerce_numbers_to_str=True)
 
-    key: Name
+    key: Name = ""  # without one, it is made from the devices and the time
     chosen_by: ChosenBy | None = Field(None, description="What once chose `devices`. It adds none.")
 
     @model_validator(mode="before")
