@@ -61,6 +61,7 @@ class Evidence:
 
     def _acknowledge(self, lane: Lane, action: Action, detail: str | None) -> None:
         action.acknowledged = True
+        detail = detail or action.detail
         if action.owner.require_confirmed and action.proof and action.proof.expects:
             action.detail = detail
             self._delivery.answered(lane, action)

@@ -117,7 +117,7 @@ def judge(actions: Sequence[ActionRecord], policies: Policies, fleet_size: int) 
         return _SUCCESS
     first = failures[0]
     reason = "unconfirmed" if first["outcome"] in GOOD else first.get("cause", first["outcome"])
-    detail = "the task demands confirmation, and no matching state came" if reason == "unconfirmed" else None
+    detail = "the task demands confirmation, and no state proved it" if reason == "unconfirmed" else None
     error = f"{first['device']}: {detail or first.get('detail', reason)}"
     if len(failed) > 1:
         error = f"{len(failed):,} of {fleet_size:,} devices failed. The first, {error}"

@@ -6,7 +6,7 @@ from gateway.devices.action import Action
 from gateway.devices.device import Device
 from gateway.devices.hub import Hub
 from gateway.domain.errors import listed
-from gateway.domain.runs import ActionRecord, tally
+from gateway.domain.runs import ActionRecord, Outcome, tally
 from gateway.domain.values import value_text
 
 _LISTED_ACTIONS = 4
@@ -29,7 +29,10 @@ def _action_text(action: ActionRecord, device: Device | None) -> str:
     else:
         prop = device.capabilities.properties.get(action["property"]) if device else None
         what = f"{action['property']} to {value_text(prop, action['value']) if prop else action['value']}"
-    return f"{device.name if device else action['device']}: {what}, {str(action['outcome']).replace('_', ' ')}"
+    outcome = str(action["outcome"]).replace("_", " ")
+    if action["outcome"] is Outcome.ACKNOWLEDGED and "detail" in action:
+        outcome += f" ({action['detail']})"
+    return f"{device.name if device else action['device']}: {what}, {outcome}"
 
 
 def waiting_text(actions: Sequence[Action], polling: int, hub: Hub) -> str | None:

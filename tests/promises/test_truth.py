@@ -153,3 +153,11 @@ async def test_only_a_device_with_a_steady_heartbeat_goes_offline_by_silence(rig
         await rig.advance(30)
     await rig.advance(80)
     assert [(await rig.call("GET", f"/devices/{d.id}"))["online"] for d in (beating, quiet)] == [False, True]
+
+
+async def test_an_acknowledgement_that_the_state_contradicts_says_so(rig):
+    hall = await rig.device()
+    hall.behaviour = "acknowledge"
+    run = await run_once(rig, SET, hall)
+    hall.report(target_temperature=20)
+    assert "acknowledged (the device then reported target_temperature as '20" in (await fetch(rig, run))["result"]
