@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench import large_store, machine, report
 from bench.checks import Failed
-from bench.scenarios import at_scale, bursts, creation, discovery, idle, rivals, telemetry
+from bench.scenarios import at_scale, bursts, creation, discovery, idle, rivals, telemetry, triggers
 from bench.targets import DISK_SYNC
 from bench.timetable import Scenario, run_all
 from bench.trial import Options
@@ -22,6 +22,7 @@ SCENARIOS = (
     Scenario("mixed", bursts.mixed, 14, cron=True),
     Scenario("one-task", bursts.one_task, 9),
     Scenario("tenfold", bursts.tenfold, 38, cron=True),
+    Scenario("trigger", triggers.report_to_command, 16),
     Scenario("lone", at_scale.lone, 17, prepare=large_store.build),
     Scenario("create", creation.create, 10),
     Scenario("start", at_scale.start, 6, prepare=large_store.build),

@@ -44,6 +44,7 @@ class Action:
     property: str | None = None  # that the request writes
     compute: Callable[[Any], Any] | None = None  # of a relative write: the value, from the present one
     absolute: bool = False
+    ends_with: Write | None = None  # of a temporary change: what its ending sets the same property to
     insistent: bool = False  # a follow-up: it gives way only to a later write that succeeded
     skip_if_unchanged: bool = False
     not_after: Instant | None = None  # for opening a lock, door or gate

@@ -112,6 +112,14 @@ class Delivery:
         for lane in [lane for lane in self.lanes.values() if lane.queue]:
             self.advance(lane)
 
+    def link_down(self) -> None:
+        """Nothing waits for room on a link that is gone, and a backlog would keep runs from being recorded."""
+        while self.ready:
+            self.ready.popleft().listed = False
+        self.advance_all()
+        for listener in self.on_sent:
+            listener(0)
+
     def _already_set(self, lane: Lane, action: Action) -> bool:
         write = action.request
         return isinstance(write, Write) and not action.attempts and lane.already_set(write, self.connected_at)
@@ -195,9 +203,10 @@ class Delivery:
     def _first_sent(self, lane: Lane, action: Action) -> None:
         if lane.sent:
             lane.sent = [other for other in lane.sent if other.outcome is None or other.property != action.property]
-            # Sent again after this one, an earlier step of the same run would be out of order.
+            # Sent again after this one, an earlier step of the run, or the write that it ends, would be out of order.
             for other in lane.sent:
-                other.may_resend &= other.owner is not action.owner
+                ended = other.property == action.property and other.owner.rank <= action.owner.rank
+                other.may_resend &= not ended and other.owner is not action.owner
             if len(lane.sent) > 8:
                 lane.sent = [other for other in lane.sent if other.outcome is None or other.property]
         lane.sent.append(action)

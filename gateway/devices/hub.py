@@ -187,7 +187,7 @@ class Hub:
         self._listening_since = self.delivery.heard_since = math.inf
         for lane in self.delivery.lanes.values():
             self._evidence.link_lost(lane)
-        self.delivery.advance_all()
+        self.delivery.link_down()
         for listener in self.on_link:
             listener(False)
 

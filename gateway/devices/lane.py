@@ -83,9 +83,12 @@ class Lane:
         if outcome not in GOOD or outcome is Outcome.SUPERSEDED or not action.absolute:
             return []
         self.achieved[name] = action.owner.rank
-        if not (self.parked or self.queue):
+        if not (self.parked or self.queue or len(self.sent) > 1):
             return []
-        return [other for other in (*self.parked, *self.queue) if other.insistent and _replaces(action, other)]
+        # Also one that left earlier and has no proof, or it would be tried again when a restart has forgotten this.
+        earlier = self.sent[: self.sent.index(action)] if action.attempts else ()
+        endings = [*self.parked, *(other for other in self.queue if not other.attempts), *earlier]
+        return [other for other in endings if other.insistent and _overtakes(action, other)]
 
     def explains(self, name: str, now: Instant) -> bool:
         """Whether a change to this setting is our doing: the value that we wrote, or a side effect of a write."""
@@ -108,7 +111,9 @@ class Lane:
         """A setting as it is now. Settings are reported when they change, so an unbroken link keeps one current."""
         device, last = self.device, self.last_writes.get(name)
         known_at, value = device.reported_at.get(name), device.state.get(name)
-        if last and last.sent_at >= (known_at or 0) and last.outcome not in (Outcome.REJECTED, Outcome.NOT_SENT):
+        # A time in the future dates from a clock that has since been set back, so it is the older one.
+        newer = last and (known_at is None or (last.sent_at <= now, last.sent_at) >= (known_at <= now, known_at))
+        if last and newer and last.outcome not in (Outcome.REJECTED, Outcome.NOT_SENT):
             if last.outcome not in GOOD:
                 raise Refused(f"the last write to {name} has no proof, so its present value is unknown")
             known_at, value = last.sent_at, last.value
@@ -119,12 +124,11 @@ class Lane:
 
 
 def _replaces(later: Action, earlier: Action) -> bool:
-    return (
-        earlier.absolute
-        and not earlier.attempts
-        and earlier.property == later.property
-        and earlier.owner.rank < later.owner.rank
-    )
+    return not earlier.attempts and _overtakes(later, earlier)
+
+
+def _overtakes(later: Action, earlier: Action) -> bool:
+    return earlier.absolute and earlier.property == later.property and earlier.owner.rank < later.owner.rank
 
 
 def superseded_by(rank: Rank) -> str:

@@ -169,7 +169,8 @@ def follow_up(parent: Run, due_at: Instant, actions: Sequence[ActionRecord]) -> 
         trigger=Trigger.FOLLOW_UP,
         due_at=due_at,
         instruction=parent.instruction,
-        ranked_at=parent.ranked_at or parent.due_at,
+        # The ending of a retry must not give way to a write that came before that retry.
+        ranked_at=parent.ranked_at if parent.is_follow_up else parent.due_at,
         waiting_for="its time",
         actions=[
             {"device": action["device"], "property": action["property"], "value": action["value"], "outcome": None}

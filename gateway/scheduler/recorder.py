@@ -163,7 +163,8 @@ class Recorder:
             self._owner.withdraw(task, [run.id for run in dropped])
             self.tell([(RunStatus.QUEUED, run) for run in dropped])
         if written.queued:
-            by_task = {session.run.task_id: session for session in batch}
+            # A follow-up does not know the task's next occurrence, which a retry needs.
+            by_task = {s.run.task_id: s for s in sorted(batch, key=lambda s: not s.run.is_follow_up)}
             self._owner.queued([(run, by_task[run.task_id]) for run in written.queued])
         return True
 

@@ -116,8 +116,10 @@ def backlog(connection: Connection) -> Backlog:
     queued = runs.with_status(connection, RunStatus.QUEUED)[::-1]
     owners = tasks.by_ids(connection, {run.task_id for run in queued})
     waiting = [run for run in queued if not run.is_follow_up]
-    # A retry is stored later than the runs that may have overtaken its first attempt.
-    first_id = min((0 if run.ranked_at else run.id for run in waiting), default=0)
+    # A retry is stored later than the runs that may have overtaken the attempt before it.
+    first_id = min(
+        (ids.run_number((run.cause or {}).get("retry_of", ids.run_id(run.id))) for run in waiting), default=0
+    )
     since = min((run.ranked_at or run.due_at for run in waiting), default=None)
     overtaking = [] if since is None else runs.started_since(connection, first_id, since)
     return Backlog(queued, {task.id: task for task in owners}, overtaking)

@@ -8,7 +8,7 @@ from device_adapters.contract import Write
 from gateway.devices.action import Action
 from gateway.domain import ids
 from gateway.domain.occurrences import Occurrence
-from gateway.domain.runs import GOOD, Outcome, Run, RunStatus, Trigger
+from gateway.domain.runs import FOLLOW_UP_RETRY_MS, GOOD, Outcome, Run, RunStatus, Trigger
 from gateway.domain.schedule import Once
 from gateway.domain.scope import Agent
 from gateway.domain.time import Instant
@@ -18,6 +18,8 @@ from gateway.sessions.plan_runner import PlanRunner
 from gateway.sessions.session import Session
 from gateway.sessions.world import World
 
+_REMOVED = "the device has been removed from the gateway"
+
 
 class Ready(NamedTuple):
     """A session made ahead of its time. It holds only while the devices and the agent are as they were."""
@@ -25,6 +27,14 @@ class Ready(NamedTuple):
     session: Session
     revision: int
     agent: Agent | None
+
+
+def _seconds_left(session: Session, now: Instant) -> float:
+    """Until a follow-up or a retry is due."""
+    left = max(0, session.run.due_at - now)
+    # If the run that it finishes now lies in the future, the clock went back and the time left is unknown.
+    # The pause between attempts stays, or a device that refuses would be asked without rest.
+    return 0 if session.rank[0] > now and left > FOLLOW_UP_RETRY_MS else left / 1000
 
 
 class Roster:
@@ -131,15 +141,16 @@ class Roster:
             if session.run.is_follow_up:
                 self._park(session, now)
             elif session.run.trigger == Trigger.RETRY and session.run.due_at > now and not session.timer:
-                session.timer = self._world.clock.call_later(
-                    (session.run.due_at - now) / 1000, partial(self._retry, session)
-                )
+                session.timer = self._world.clock.call_later(_seconds_left(session, now), partial(self._retry, session))
             elif session.skipped or session.skip_if_late(now):
                 self._recorder.changed(session)
             elif session.early:
                 session.early = False
                 for action in session.actions:
-                    self._delivery.submit(self._world.devices[action.device], action, now)
+                    if device := self._world.devices.get(action.device):
+                        self._delivery.submit(device, action, now)
+                    else:
+                        action.settle(Outcome.NOT_SENT, now, "withdrawn", _REMOVED)
             else:
                 PlanRunner(session).start()
         except Exception as problem:
@@ -165,10 +176,8 @@ class Roster:
             elif device := self._world.devices.get(action.device):
                 self._delivery.park(device, action)
             else:
-                action.settle(Outcome.NOT_SENT, now, "withdrawn", "the device has been removed from the gateway")
-        # If the run that it finishes now lies in the future, the clock went back and the time left is unknown.
-        seconds = 0 if session.rank[0] > now else max(0, session.run.due_at - now) / 1000
-        session.timer = self._world.clock.call_later(seconds, partial(self._unpark, session))
+                action.settle(Outcome.NOT_SENT, now, "withdrawn", _REMOVED)
+        session.timer = self._world.clock.call_later(_seconds_left(session, now), partial(self._unpark, session))
 
     def _unpark(self, session: Session) -> None:
         for action in session.actions if not session.over else ():
@@ -184,5 +193,6 @@ class Roster:
                 may_have_happened = action["outcome"] not in (Outcome.NOT_SENT, Outcome.REJECTED)
                 if device and "property" in action and not action.get("relative") and may_have_happened:
                     lane, name = self._delivery.lane(device), action["property"]
-                    for ranks in (lane.latest, lane.achieved) if action["outcome"] in GOOD else (lane.latest,):
+                    achieved = action["outcome"] in GOOD and action["outcome"] != Outcome.SUPERSEDED
+                    for ranks in (lane.latest, lane.achieved) if achieved else (lane.latest,):
                         ranks[name] = max(rank, ranks.get(name, rank))

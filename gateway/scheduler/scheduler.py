@@ -232,10 +232,10 @@ class Scheduler:
     def queued(self, runs: Sequence[tuple[Run, Session]]) -> None:
         for run, related in runs:
             if self.agenda.until is not None:
-                self.roster.begin(
-                    self.roster.adopt(related.job._replace(plan=load_plan(run.plan)) if run.plan else related.job, run),
-                    self._clock.now(),
-                )
+                # The job holds the task as it was before its schedule advanced.
+                job = related.job._replace(task=related.job.task._replace(next_run_at=related.following))
+                session = self.roster.adopt(job._replace(plan=load_plan(run.plan)) if run.plan else job, run)
+                self.roster.begin(session, self._clock.now())
 
     def store_failed(self) -> None:
         self._downtime()

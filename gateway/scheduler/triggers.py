@@ -186,10 +186,13 @@ class Triggers:
         session = self._roster.set_off(job, trigger, cause, due)
         chain, elapsed = (*chain[-50:], job.task.id), self._world.clock.elapsed()
         for action in session.actions:
-            if isinstance(action.request, Write):
-                self._writes.setdefault(action.device, {})[action.request.property] = _Written(
-                    action.request, chain, elapsed
-                )
+            if isinstance(write := action.request, Write) and (device := self._world.devices.get(action.device)):
+                written = self._writes.setdefault(device.id, {})
+                # A write that changes nothing sets nothing off, though many devices repeat it in every report.
+                if device.state.get(write.property) == write.value and not action.compute:
+                    written.pop(write.property, None)
+                else:
+                    written[write.property] = _Written(write, chain, elapsed)
 
     def _stop_loop(self, chain: Chain) -> None:
         members = list(dict.fromkeys(chain))

@@ -31,7 +31,7 @@ from gateway.domain.plan import (
     walk,
 )
 from gateway.domain.programmes import slot_in_force
-from gateway.domain.runs import SCHEDULED
+from gateway.domain.runs import SCHEDULED, Trigger
 from gateway.domain.time import span_text
 from gateway.domain.values import value_text
 from gateway.sessions.gate import Gate
@@ -59,7 +59,7 @@ class PlanRunner:
         self._goes_on = True
         if run.cause and "file" in run.cause:
             session.note(f"The file {run.cause['file']} was {run.cause['change']}.")
-        if isinstance(job.schedule, Recurring) and job.schedule.until and run.trigger in SCHEDULED:
+        if isinstance(job.schedule, Recurring) and job.schedule.until and run.trigger in (*SCHEDULED, Trigger.RETRY):
             self._plan = Plan(steps=(If(condition=Not(condition=job.schedule.until), then=job.plan.steps),))
             self._goes_on = False  # until some device shows otherwise
         agent = session.world.agents.get(session.job.task.agent)
@@ -158,7 +158,10 @@ class PlanRunner:
     def _act(self, device: str, step: ActionStep, repeating: bool) -> None:
         tools = self._tools
         try:
-            if repeating and self._session.job.policies.hold and tools.is_held(device, step):
+            session = self._session
+            if ((repeating and session.job.policies.hold) or session.run.trigger == Trigger.RETRY) and tools.is_held(
+                device, step
+            ):
                 return
             if not (
                 self._gate and self._gate.holds(device, step, partial(tools.act, device, step, repeating=repeating))

@@ -272,7 +272,10 @@ class Session:
         started_at, finished_at, plan = self.started_at, self.finished_at, None
         reason = error = result = waiting_for = None
         if finished_at is not None:
-            status, reason, error = self.failure or judge(records, self.job.policies, len(self.job.scope.capabilities))
+            policies = self.job.policies
+            if policies.require_confirmed and not self.require_confirmed:
+                policies = policies.model_copy(update={"require_confirmed": False})
+            status, reason, error = self.failure or judge(records, policies, len(self.job.scope.capabilities))
             if status is RunStatus.SUCCEEDED or self.failure:
                 started_at = finished_at if started_at is None else started_at
             finished_at = max(finished_at, started_at or finished_at)
@@ -316,7 +319,7 @@ class Session:
         """What this snapshot makes of the task, if anything."""
         if run.finished_at is None or self.run.finished_at is not None:
             return None
-        if run.status == RunStatus.FAILED and self.job.policies.on_failure == "pause":
+        if run.status == RunStatus.FAILED and run.reason != "interrupted" and self.job.policies.on_failure == "pause":
             return TaskStatus.PAUSED
         return TaskStatus.COMPLETED if self.ends_task else None
 

@@ -13,7 +13,7 @@ from gateway.domain.checks import may_open
 from gateway.domain.errors import Refused, Withdrawn
 from gateway.domain.occurrences import LAST_INSTANT
 from gateway.domain.plan import Adjust, Compare, Invoke, Remind, Set, Toggle
-from gateway.domain.runs import ActionRecord, Outcome
+from gateway.domain.runs import ActionRecord, Outcome, Trigger
 from gateway.domain.schedule import CronSchedule
 from gateway.domain.tasks import GUARDED_MAX_LATE_SECONDS
 from gateway.domain.time import iso
@@ -60,7 +60,10 @@ class Tools:
         if action.property is None or (changed_at := device.by_hand.get(action.property)) is None:
             return False
         hold, zone = session.job.policies.hold, session.job.task.timezone
-        if isinstance(hold, int):
+        if session.run.trigger == Trigger.RETRY:
+            # Whatever the policy, a retry does not undo what someone chose after the first attempt.
+            until = LAST_INSTANT if changed_at >= session.rank[0] else 0
+        elif isinstance(hold, int):
             until = changed_at + hold * 1000
         elif hold and hold != "next_change":
             until = CronSchedule(expression=f"{hold[3:]} {hold[:2]} * * *").first(changed_at, zone) or 0
@@ -86,6 +89,9 @@ class Tools:
             except Refused as problem:
                 raise Stale(f"{problem}, so it could not be put back") from None
             writes = [ActionRecord(device=device_id, property=action.property, value=value, outcome=None)]
+        for write in writes:
+            if write["property"] == action.property:
+                action.ends_with = Write(action.property, write["value"])
         session = self._session
         session.endings = session.endings or []
         assert isinstance(session.endings, list)

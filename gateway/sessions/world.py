@@ -62,7 +62,9 @@ class World:
     def setting_to_restore(self, device: Device, name: str) -> Any:
         """What "back" means: the value from before any temporary change that is still in force."""
         lane = self.hub.delivery.lane(device)
-        for action in (*lane.parked, *reversed(lane.queue)):
+        for action in (*reversed(lane.queue), *lane.parked):
+            if action.ends_with and action.property == name:
+                return action.ends_with.value
             if action.absolute and action.property == name and isinstance(action.request, Write):
                 return action.request.value
         return self.hub.delivery.present_value(device, name)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import BigInteger, Connection, Integer, Text, and_, case, delete, func, null, or_, select, update
 
 from gateway.domain import ids
-from gateway.domain.runs import SCHEDULED, Run, RunStatus, dropped, follow_up_again
+from gateway.domain.runs import ACTIVE, SCHEDULED, Run, RunStatus, dropped, follow_up_again
 from gateway.domain.tasks import FINISHED, TaskStatus
 from gateway.domain.time import Instant
 from gateway.store import facts, task_log
@@ -112,7 +112,7 @@ def write(connection: Connection, claims: Sequence[Claim], progress: Sequence[Pr
         held += accepted
     follow_ups = [run for entry in held for run in entry.follow_ups]
     # A run that is finished on disk comes again only when late state has raised an outcome.
-    ended = [e.run for e in held if e.run.finished_at is not None and (isinstance(e, Claim) or e.was != e.run.status)]
+    ended = [e.run for e in held if e.run.finished_at is not None and (isinstance(e, Claim) or e.was in ACTIVE)]
     if ended:
         _sum_up(connection, ended)
         follow_ups += filter(None, map(follow_up_again, ended))

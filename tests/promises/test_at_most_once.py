@@ -1,5 +1,6 @@
 """Promises 5 to 10."""
 
+import asyncio
 import sqlite3
 from contextlib import closing
 
@@ -269,3 +270,32 @@ async def test_a_dead_device_delays_no_other(rig):
     assert fine.received == [{"target_temperature": 21}, {"mode": "eco"}]
     await rig.advance(1)
     assert (await rig.runs(task))[0]["waiting_for"] == "away to come online and an answer from mute"
+
+
+async def test_a_relative_write_starts_from_the_newest_value_after_the_clock_went_back(rig):
+    hall = await rig.device()
+    await rig.do("run", await rig.task(to(21), hall, schedule=MANUAL))
+    await rig.jump_to("2020-01-01T00:00:00+00:00")
+    hall.report(target_temperature=16)
+    await rig.do("run", await rig.task("make it 1 degree warmer", hall, schedule=MANUAL))
+    assert hall.state["target_temperature"] == 17
+
+
+async def test_a_stop_ends_although_the_broker_was_lost_in_the_middle_of_a_burst(rig):
+    first = await rig.device()
+    devices = [first, *(rig.stage.device("thermostat", f"d{number}") for number in range(1500))]
+    for device in devices:
+        device.behaviour = "silent"
+        device.status("online", mode="heat")
+    await eventually(lambda: len(rig.parts.hub.registry.by_id) == len(devices))
+    items = [{"text": "In 1 minute, remind me to air the room", "devices": [device.id]} for device in devices]
+    for start in (0, 1000):
+        await rig.call("POST", "/tasks/batch", {"items": items[start : start + 1000]})
+    await rig.advance(59)
+    rig.clock.pass_time(1000)
+    await eventually(lambda: sum(len(device.commands) for device in devices) == 500)
+    await eventually(lambda: len(rig.parts.hub.delivery.ready) >= 500)
+    rig.broker.stop()
+    await eventually(lambda: not rig.parts.hub.link.connected)
+    async with asyncio.timeout(10):
+        await rig.stop()

@@ -86,3 +86,90 @@ async def test_deleting_the_task_needs_the_ending_dropped_explicitly(rig):
     await rig.call("DELETE", f"/tasks/{task['id']}?drop_follow_ups=true")
     await rig.advance(70)
     assert heater.received == [ON]
+
+
+async def test_an_unanswered_beginning_is_not_resent_after_its_ending(rig):
+    heater = await rig.device("heater", "switch", power=False)
+    heater.behaviour = "silent"
+    await start(rig, "turn it on for 30 seconds", heater)
+    await rig.advance(29)
+    heater.behaviour = "obey"
+    await rig.advance(60)
+    assert heater.received == [ON, ON, OFF]
+
+
+async def test_back_does_not_mean_a_boost_that_is_still_queued(rig):
+    hall = await rig.device(target_temperature=18)
+    hall.status("offline")
+    for degrees in (22, 24):
+        await start(rig, f"set the target temperature to {degrees}°C for 2 minutes, then back", hall)
+        await rig.advance(1)
+    hall.status("online")
+    await rig.advance(130)
+    assert [params["target_temperature"] for params in hall.received] == [24, 18]
+
+
+async def test_after_downtime_back_means_what_the_schedules_would_have_left(rig):
+    hall = await rig.device(target_temperature=18)
+    await start(rig, "set the target temperature to 22°C for 2 minutes, then back", hall)
+    await rig.task("In 10 minutes, set the target temperature to 20°C", hall)
+    await rig.task("In 30 minutes, set the target temperature to 24°C for 2 minutes, then back", hall)
+    await rig.restart(at="2027-01-04T08:31:00+00:00")
+    await rig.advance(130)
+    assert hall.state["target_temperature"] == 20
+
+
+async def test_a_refused_ending_keeps_its_pace_after_the_clock_went_back(rig):
+    heater = await rig.device("heater", "switch", power=False)
+    await start(rig, "turn it on for 2 minutes", heater)
+    heater.behaviour = "refuse"
+    take = heater.take
+
+    def relent(command):
+        heater.behaviour = "obey" if len(heater.commands) > 20 else "refuse"
+        take(command)
+
+    heater.take = relent
+    await rig.jump_to("2027-01-04T07:00:00+00:00")
+    await rig.advance(40)
+    assert heater.received == [ON, OFF, OFF]
+
+
+async def test_a_superseded_write_does_not_supersede_the_ending_after_a_restart(rig):
+    heater, away = await rig.device("heater", "switch", power=False), await rig.device("away")
+    await start(rig, "turn it on for 2 minutes", heater)
+    for device in (heater, away):
+        device.status("offline")
+    await rig.advance(1)
+    await start(rig, "switch to eco mode", away)
+    for _ in range(2):
+        await rig.advance(1)
+        await start(rig, "turn it off", heater, timeout_seconds=5)
+    await rig.advance(10)
+    await rig.restart()
+    heater.status("online")
+    await rig.advance(120)
+    assert heater.received == [ON, OFF]
+
+
+async def test_an_ending_that_is_tried_again_after_a_restart_does_not_undo_a_later_write(rig):
+    hall = await rig.device(target_temperature=18)
+    await start(rig, "set the target temperature to 22°C for 1 minute, then back", hall)
+    hall.behaviour = "silent"
+    await rig.advance(65)
+    hall.behaviour = "obey"
+    await start(rig, "set the target temperature to 21°C", hall)
+    await rig.restart()
+    await rig.advance(40)
+    assert hall.state["target_temperature"] == 21
+
+
+async def test_an_acknowledged_ending_is_no_failure_of_a_task_that_demands_confirmation(rig):
+    heater = await rig.device("heater", "switch", power=False)
+    task = await start(rig, "turn it on for 1 minute", heater, require_confirmed=True, on_failure="pause")
+    heater.behaviour = "acknowledge"
+    await rig.advance(61)
+    heater.report(power=False)
+    await rig.settle()
+    after = await rig.current(task)
+    assert (after["status"], after["last_error"]) == ("scheduled", None)

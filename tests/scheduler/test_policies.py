@@ -126,3 +126,87 @@ async def test_a_weekly_programme_is_one_task_that_applies_the_slot_in_force(rig
     assert "slots" in await rig.refusal("PATCH", f"/tasks/{task['id']}", {"schedule": EVERY_MINUTE})
     slots.append(slot([0], "08:00", 5))
     assert "same time" in await rig.refusal("POST", "/tasks", body)
+
+
+@pytest.mark.parametrize("timing", ["In 1 minute, ", "Every day at 8:01, "])
+async def test_every_retry_is_made_without_a_restart(rig, timing):
+    hall = await rig.device()
+    hall.behaviour = "refuse"
+    task = await rig.task(timing + SET, hall, on_failure="retry", retry_after_seconds=10)
+    await rig.advance(140)
+    assert [run["trigger"] for run in await rig.runs(task)] == ["schedule", "retry", "retry", "retry"]
+
+
+async def test_a_retry_waits_for_its_device_as_long_as_the_first_attempt(rig):
+    hall = await rig.device()
+    hall.status("offline")
+    await rig.task("In 1 minute, " + SET, hall, on_failure="retry", retries=1, timeout_seconds=60)
+    await rig.advance(60 + 60 + 30 + 50)
+    hall.status("online")
+    await rig.settle()
+    assert len(hall.commands) == 1
+
+
+async def test_a_retry_judges_the_end_condition_too(rig):
+    hall = await rig.device()
+    hall.behaviour = "refuse"
+    warm = {"test": "compare", "property": "temperature", "operator": ">=", "value": 22}
+    task = await rig.task("make it 1 degree warmer", hall, schedule=EVERY_MINUTE | {"until": warm}, on_failure="retry")
+    await rig.advance(61)
+    hall.behaviour = "obey"
+    hall.report(current_temperature=23)
+    await rig.advance(40)
+    assert (len(hall.commands), (await rig.current(task))["status"]) == (1, "completed")
+
+
+async def test_a_retry_is_not_stranded_by_a_clock_that_went_back(rig):
+    hall = await rig.device()
+    hall.behaviour = "refuse"
+    task = await rig.task("In 1 minute, " + SET, hall, on_failure="retry")
+    await rig.advance(61)
+    hall.behaviour = "obey"
+    await rig.jump_to("2020-01-01T00:00:00+00:00")
+    await rig.advance(60)
+    assert [run["status"] for run in await rig.runs(task)] == ["failed", "succeeded"]
+
+
+@pytest.mark.parametrize("crash", [True, False])
+async def test_a_stop_does_not_pause_a_task_that_pauses_on_failure(rig, crash):
+    hall = await rig.device()
+    hall.behaviour = "silent"
+    task = await rig.task(SET, hall, schedule=EVERY_MINUTE, on_failure="pause")
+    await rig.advance(61)
+    await rig.restart(crash=crash)
+    assert (await rig.current(task))["status"] == "scheduled"
+
+
+async def test_a_retried_relative_boost_ends_although_a_later_write_came_first(rig):
+    hall = await rig.device()
+    hall.behaviour = "refuse"
+    await rig.task("In 1 minute, make it 2 degrees warmer for 2 minutes", hall, on_failure="retry")
+    await rig.task("In 70 seconds, set the target temperature to 16°C", hall)
+    await rig.advance(61)
+    hall.behaviour = "obey"
+    await rig.advance(200)
+    assert [params["target_temperature"] for params in hall.received] == [20, 16, 18, 16]
+
+
+async def test_a_run_that_late_state_confirms_is_counted_once(rig):
+    hall = await rig.device()
+    hall.behaviour = "acknowledge"
+    task = await rig.task(SET, hall, schedule=EVERY_MINUTE, require_confirmed=True, timeout_seconds=5)
+    await rig.advance(70)
+    hall.report(target_temperature=21)
+    await rig.settle()
+    assert (await rig.current(task))["run_count"] == 1
+
+
+async def test_a_retry_does_not_undo_a_change_by_hand(rig):
+    hall = await rig.device()
+    hall.behaviour = "refuse"
+    task = await rig.task("In 1 minute, " + SET, hall, on_failure="retry")
+    await rig.advance(75)
+    hall.report(target_temperature=25)
+    await rig.advance(20)
+    assert len(hall.commands) == 1
+    assert "changed by hand" in (await rig.runs(task))[1]["result"]

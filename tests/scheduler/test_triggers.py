@@ -155,3 +155,16 @@ async def test_a_trigger_that_could_never_fire_is_refused_at_creation_and_at_upd
         "POST", "/tasks", {"instruction": SET, "schedule": schedule, "devices": [hall.id]}
     )
     assert words in await rig.refusal("PATCH", f"/tasks/{task['id']}", {"schedule": schedule})
+
+
+async def test_a_reading_that_hovers_is_no_loop_on_a_device_that_reports_its_whole_state(rig):
+    hall = await rig.device()
+    task = await rig.task(SET, hall, schedule=when())
+    hall.report(current_temperature=31)
+    await rig.settle()
+    for _ in range(4):
+        for temperature in (29, 31):
+            hall.report(**hall.state | {"current_temperature": temperature})
+            await rig.advance(1)
+        await rig.advance(60)
+    assert (await rig.current(task))["status"] == "scheduled"
