@@ -1,5 +1,6 @@
 """What a task would do, with nothing stored and nothing sent."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -9,7 +10,8 @@ import orjson
 from typing_extensions import TypedDict
 
 from device_adapters.contract import Write
-from gateway.domain.errors import NotUnderstood, Refused, Unclear
+from gateway.devices.device import Device
+from gateway.domain.errors import NotUnderstood, Refused, Unclear, listed, quoted, suggestion
 from gateway.domain.occurrences import LAST_INSTANT
 from gateway.domain.schedule import Manual, dump_schedule
 from gateway.domain.time import Instant, iso, to_instant
@@ -62,6 +64,15 @@ class PreviewView(TypedDict):
     question: str | None  # set when only the timing was understood, so that creating the task would be refused
     compiled_by: str | None  # the model that made the plan, when the grammar could not
     confirm: dict[str, Any] | None  # with `compiled_by`: the body for POST /tasks that saves exactly this
+
+
+def _require_known(state: Iterable[str], devices: Iterable[Device]) -> None:
+    """A misspelt name would be passed over, and the preview would seem to have used it."""
+    properties = [prop for model in {device.capabilities for device in devices} for prop in model.properties.values()]
+    known = sorted({str(name) for prop in properties for name in (prop.name, prop.role) if name})
+    for name in (name for name in state if name not in known):
+        choices = f"choose from {listed(known, 20)}" if known else "select a device first"
+        raise Refused(f"`state` has {quoted(name)}, which no selected device has; {choices}.{suggestion(name, known)}")
 
 
 class Previews:
@@ -165,6 +176,7 @@ class Previews:
         now, directory = self._parts.clock.now(), self._agents.directory(agent)
         task = drafting.draft(request, replace(meaning, schedule=Manual()), agent, directory, now, None).task
         view["summary"], view["plan"] = task.summary, orjson.loads(task.plan)
+        _require_known(request.state, meaning.devices.values())
         session = rehearse(decode(task), self._parts.world, request.state, due)
         for action in session.actions:
             call = action.request

@@ -103,6 +103,13 @@ class PreviewRequest(NewTask):
 class TaskChange(_TaskFields):
     """A field that is left out stays as it is."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _same_devices(cls, given: Any) -> Any:
+        if isinstance(given, dict) and not given.keys().isdisjoint(("devices", "tags")):
+            raise ValueError("a task's devices never change; use POST /tasks/{id}/recreate or `gateway retarget`")
+        return given
+
 
 class TaskQuery(PageQuery):
     view: Literal["active", "completed", "all"] = "all"

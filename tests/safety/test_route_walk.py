@@ -18,6 +18,7 @@ from tests.support.rig import TOKEN
 PUBLIC = {"GET /healthz", "GET /readyz", "GET /openapi.json"}
 # Only an admin may change what agents and tokens can reach.
 ADMIN_CHANGES = ("/agents", "/tokens", "/products", "/devices")
+RUNS_TASKS = "POST /devices/{id}/sync"
 
 
 class Walker:
@@ -97,7 +98,7 @@ async def test_a_read_only_token_reads_and_changes_nothing(walker):
     before = await walker.world()
     for route in guarded():
         status, _ = await walker.ask(route, "read_only", walker.theirs)
-        assert (status == 403) == (route.need is not Need.READ), label(route)
+        assert (status == 403) == (route.need not in (Need.READ, Need.RUNS, Need.CALENDAR)), label(route)
         assert status != 401 and status < 500, label(route)
     assert await walker.world() == before
 
@@ -106,9 +107,38 @@ async def test_an_agent_token_manages_its_own_tasks_and_cannot_widen_its_reach(w
     for route in guarded():
         status, text = await walker.ask(route, "ours", walker.ours)
         widens = route.method != "GET" and route.path.removeprefix("/api/v1").startswith(ADMIN_CHANGES)
+        widens &= label(route) != RUNS_TASKS
         assert (status == 403) == (widens or route.need is Need.ADMIN), f"{label(route)}: {text}"
         assert status != 401 and status < 500, label(route)
         assert not leaks(text, walker.theirs), label(route)
+
+
+async def test_a_calendar_token_reads_the_feed_and_nothing_else(walker):
+    await walker.issue("feed", "calendar", agent="ours")
+    before = await walker.world()
+    for route in guarded():
+        status, text = await walker.ask(route, "feed", walker.ours)
+        assert status == (200 if label(route) == "GET /agenda.ics" else 403), label(route)
+        assert not leaks(text, walker.theirs)
+        path = path_for(route, walker.ours)
+        async with walker.open(route, "none", path, params={"token": walker.tokens["feed"]}) as response:
+            assert response.status == (200 if status == 200 else 401), label(route)
+            assert not leaks(await response.text(), walker.theirs)
+    assert await walker.world() == before
+
+
+async def test_a_task_token_fires_its_task_and_reads_its_runs_and_nothing_else(walker):
+    await walker.issue("hook", "task", task=walker.ours.task)
+    before = await walker.world()
+    for route in guarded():
+        status, text = await walker.ask(route, "hook", walker.theirs)
+        assert status == 403 and not leaks(text, walker.theirs), label(route)
+    assert await walker.world() == before
+    statuses = {label(route): (await walker.ask(route, "hook", walker.ours))[0] for route in guarded()}
+    allowed = {name: status for name, status in statuses.items() if status != 403}
+    assert allowed == {"POST /tasks/{id}/run": 202, "GET /tasks/{id}/runs": 200, "GET /runs/{id}": 200}
+    await walker.rig.do("pause", {"id": walker.ours.task})
+    await walker.rig.refusal("POST", f"/tasks/{walker.ours.task}/run", status=409, token=walker.tokens["hook"])
 
 
 def leaks(text, estate, *asked):

@@ -119,13 +119,17 @@ class Recreation:
         task, directory = job.task, self._core.agents.directory(job.task.agent)
 
         def interpret(**fields: Any) -> Meaning:
-            asked = NewTask.model_construct(instruction=instruction or task.instruction, devices=(*chosen,), **fields)
+            fields = {"instruction": instruction or task.instruction, "devices": (*chosen,), **fields}
+            asked = NewTask.model_construct(**fields)
             return drafting.interpret(asked, directory, self._parts.clock.now(), task.timezone)
 
         if instruction:
             if (meaning := interpret()).schedule:
                 raise Unclear(f"{quoted(instruction)} has timing in it; the schedule stays, so say only what to do.")
             return meaning
+        if task.instruction == task.summary:
+            # A plan that came with no words is labelled by its own description, which names the old devices.
+            return interpret(plan=job.plan, instruction=None)
         if not asks_agent(job.plan):
             with suppress(NotUnderstood):
                 meaning = interpret()

@@ -23,7 +23,8 @@ def end_of_pause(text: str, now: Instant, timezone: str, directory: AgentDirecto
 
 
 def _from_words(text: str, now: Instant, timezone: str, directory: AgentDirectory) -> Once:
-    for wording in (f"{text} at 00:00", f"on {text} at 00:00", text, f"at {text}", f"on {text}"):
+    of_a_day = () if text.casefold().startswith("in ") else (f"{text} at 00:00", f"on {text} at 00:00")
+    for wording in (*of_a_day, text, f"at {text}", f"on {text}"):
         with suppress(Refused):
             if isinstance(end := drafting.timing(wording, now, timezone, directory).schedule, Once):
                 return end

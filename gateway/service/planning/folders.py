@@ -85,6 +85,7 @@ class Folders:
         self._notifier: asyncio.Task[None] | None = None
         self._stop_notifier = asyncio.Event()
         self._wake = asyncio.Event()
+        self._looking = asyncio.Lock()
         self.troubles: dict[int, str] = {}
         if parts.settings.watch_roots:
             parts.scheduler.triggers.listeners.append(self._wake.set)
@@ -104,6 +105,10 @@ class Folders:
             await self._notify_for(set())
 
     async def look(self) -> None:
+        async with self._looking:
+            await self._look()
+
+    async def _look(self) -> None:
         jobs = self._parts.scheduler.triggers.jobs
         watching = {key: (job, job.schedule) for key, job in jobs.items() if isinstance(job.schedule, OnFolder)}
         for number in self._watches.keys() - watching.keys():
