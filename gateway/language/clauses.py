@@ -268,7 +268,7 @@ def split_clauses(phrases: Sequence[Phrase]) -> list[tuple[list[Phrase], set[str
         )
         if (found := set(SEPARATORS) & phrase.senses.keys()) and not (commanding and found <= {"and", "comma"}):
             separators |= found
-        elif clauses and not separators and not _starts_anew(clauses[-1][0], phrase):
+        elif clauses and not separators:
             clauses[-1][0].append(phrase)
         else:
             clauses.append(([phrase], separators or {"and"}))
@@ -282,17 +282,6 @@ def split_clauses(phrases: Sequence[Phrase]) -> list[tuple[list[Phrase], set[str
         else:
             joined.append((clause, separators))
     return joined
-
-
-def _starts_anew(clause: Sequence[Phrase], phrase: Phrase) -> bool:
-    """Chinese needs no word between two commands: 关灯开风扇."""
-    definite = ("open", "close")
-    return (
-        phrase.senses.keys() == {"verb"}
-        and phrase.senses["verb"] in definite
-        and clause[-1].any_of(*HEADS)
-        and (clause[0].senses.get("verb") in definite)
-    )
 
 
 def _is_aside(clause: Sequence[Phrase]) -> bool:

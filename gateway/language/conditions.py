@@ -190,7 +190,7 @@ def _names(phrases: Sequence[Phrase], index: int, reader: ReferenceReader) -> bo
 def _trailing(phrases: Sequence[Phrase], index: int, test: Test, reader: ReferenceReader) -> int:
     """How many phrases after the value still belong to the test: "heat mode", "30 in the nursery"."""
     phrase = phrases[index]
-    if "aspect" in phrase or (phrase.senses.get("property") == "mode" and test.sense in ("mode", "text")):
+    if phrase.senses.get("property") == "mode" and test.sense in ("mode", "text"):
         test.property = test.property or phrase.senses.get("property")
         return 1
     end = index + ("link" in phrase and "state" not in phrase)

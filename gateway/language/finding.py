@@ -44,7 +44,7 @@ class Finder:
             if self._selected
             else _search(self._index, self._index.version, reference, self._language)
         )
-        sweeps = bool(reference.quantifier) or (not self._selected and not _is_named(self._index, reference, found))
+        sweeps = bool(reference.quantifier) or (not self._selected and not _is_named(reference, found))
         if head_of(reference.nouns) in (None, "device") and (len(found) > 1 or reference.quantifier or reference.vague):
             found = only_able(found, able) or (found if self._selected or not reference.vague else [])
         elif len(found) > 1 and (reference.quantifier == "any" or not (reference.plural or reference.quantifier)):
@@ -177,18 +177,18 @@ def _called(index: NameIndex, noun: str, language: Language) -> set[str]:
     return {id_ for word in language.vocabulary.first_words("noun", noun) for id_ in index.by_word.get(word, ())}
 
 
-def _whole_name(index: NameIndex, reference: Reference) -> dict[str, None]:
+def _whole_name(index: NameIndex, reference: Reference, language: Language) -> dict[str, None]:
     """The devices that have exactly this name or id."""
     if reference.exact in index.devices:
         return {reference.exact: None}
     if reference.name and not (reference.words or reference.quantifier):
         return index.by_key.get(reference.name, {})
     said = name_words(reference.place.text) if reference.place and not reference.quantifier else ()
-    bare = said[1:] if said and said[0].isascii() else said  # without "the"; 主卧室灯 is not 卧室灯
+    bare = said[1:] if said and language.vocabulary.opens(said[0], {"the"}) else said
     return index.by_key.get(said) or index.by_key.get(bare, {}) if reference.words or reference.neutral else {}
 
 
-def _is_named(index: NameIndex, reference: Reference, found: Devices) -> bool:
+def _is_named(reference: Reference, found: Devices) -> bool:
     return len(found) == 1 and not reference.vague and not reference.plural
 
 
@@ -197,7 +197,7 @@ def _pointed_at(
     index: NameIndex, _version: int, reference: Reference, language: Language
 ) -> tuple[dict[str, None], bool]:
     """The known devices that a reference's words point at, and whether it gives their whole name."""
-    if (whole := _whole_name(index, reference)) and not (reference.name and reference.nouns):
+    if (whole := _whole_name(index, reference, language)) and not (reference.name and reference.nouns):
         return whole, True
     postings = [index.by_word[word] for word in reference.name + reference.words if word in index.by_word]
     head = head_of(reference.nouns)
@@ -217,7 +217,7 @@ def _common(postings: list[dict[str, None]]) -> dict[str, None]:
 def _search(index: NameIndex, _version: int, reference: Reference, language: Language) -> Devices:
     """Every known device that fits all of a reference."""
     head, words = head_of(reference.nouns), reference.name + reference.words
-    found: Devices = [index.devices[id_] for id_ in _whole_name(index, reference)]
+    found: Devices = [index.devices[id_] for id_ in _whole_name(index, reference, language)]
     if found and not (reference.name and head and not _fitting(reference.nouns, found, language)):
         return found
     if reference.name in index.by_tag and not reference.words:

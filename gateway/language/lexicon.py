@@ -8,8 +8,8 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 import yaml
-from lark import Lark
 
+from gateway.language.parser_cache import parser_for
 from gateway.language.words import Word, split_words
 
 _DATA = files("gateway.language") / "data"
@@ -90,7 +90,7 @@ class Language:
         self.never_a_name = re.compile(data.pop("never_a_name"))
         self.starts = [f"{name}_phrase" for name in _RULE.findall(grammar)]
         condensed, classes = _with_word_classes(grammar)
-        self.parser = Lark(condensed, parser="lalr", lexer="basic", start=self.starts, keep_all_tokens=True)
+        self.parser = parser_for(code, condensed, self.starts)
         # The grammar's terminals are in upper case; any other kind of word is a phrase by itself.
         declared = " ".join(_DECLARED.findall(grammar)).split()
         self.vocabulary = Vocabulary({kind.upper() if kind.upper() in declared else kind: data[kind] for kind in data})

@@ -1,11 +1,13 @@
 """What holds for any sentence: it is understood or refused, no word is skipped, and a choice settles its question."""
 
+import sys
 from random import Random
 
 import pytest
 
 from gateway.domain.errors import Refused
 from gateway.language.lexicon import language
+from gateway.language.parser_cache import parser_for
 from gateway.language.readback import describe_plan, describe_schedule
 from gateway.language.sentences import understand, understand_timing
 from gateway.language.words import Ambiguous
@@ -153,3 +155,21 @@ def test_each_choice_is_a_sentence_that_settles_the_question(selection, text, ex
 def test_no_literal_takes_the_name_of_a_declared_terminal():
     english = language("en")
     assert english.declared.isdisjoint(literal.name for literal in english.parser.terminals)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache folder by an XDG variable")
+def test_parser_tables_are_kept_privately_and_survive_damage(tmp_path, monkeypatch):
+    def parses():
+        return parser_for("xx", 'start: "a" "b"', ["start"]).parse("ab").children == ["a", "b"]
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert parses()
+    (kept,) = (tmp_path / "device-gateway").iterdir()
+    assert kept.parent.stat().st_mode & 0o077 == 0
+    written = kept.stat().st_ino
+    assert parses()
+    assert kept.stat().st_ino == written
+    kept.write_bytes(kept.read_bytes()[:200])
+    assert parses()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(kept))  # no folder can be made in a file
+    assert parses()
