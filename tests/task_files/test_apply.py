@@ -172,6 +172,6 @@ async def test_a_row_without_a_key_goes_by_its_devices_and_its_time_however_they
     soon = ("hall", "in 5 minutes", "Set 20°C")
     await apply(rig, rows(("hall", "2027-06-01 08:00", "Set 21°C"), ("hall", "2027-06-01 08:00", "Turn off"), soon))
     await rig.advance(7)
-    answer = await apply(rig, rows(soon, (hall.id, "1 Jun 2027 8:00:00", "Set 19°C")))
+    answer = await apply(rig, rows(soon, (hall.id, "1 Jun 2027 8:00:00", "Turn off")))
     assert [(change["action"], change["id"]) for change in answer["changes"]] == [("update", "timer-001")]
-    assert answer["warnings"][0].startswith("timer-002 (Turn off) also runs")
+    assert answer["warnings"][0].startswith("Task 2: timer-002, which is not in the file, does the same")

@@ -14,6 +14,8 @@ from gateway.service.outlets.text import for_chat
 
 TIMEOUT_SECONDS = 30
 
+_ANSWER_SECONDS = 20
+
 
 class Alert(NamedTuple):
     title: str
@@ -49,6 +51,9 @@ class Channel:
                 "ntfys://HOST/TOPIC, mailtos://USER:PASSWORD@HOST?to=ADDRESS or, for a webhook, jsons://HOST/PATH."
             )
         service.optional = False  # or a failure would count as a delivery
+        if "rto=" not in url:
+            # Apprise waits 4 s, so a slow service would be sent again what it has already taken.
+            service.socket_read_timeout = _ANSWER_SECONDS
         if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
             service.overflow_mode = apprise.OverflowMode.SPLIT
         self._apprise = apprise.Apprise(service, asset)

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from typing_extensions import TypedDict
 from gateway.domain import ids
 from gateway.domain.errors import Conflict, NotFound, Refused, quoted
 from gateway.domain.runs import RunStatus
+from gateway.domain.schedule import dump_schedule
 from gateway.domain.spreadsheet import refusal
 from gateway.domain.tasks import Task, arm
 from gateway.domain.time import Instant, Timer
@@ -183,17 +184,13 @@ class Applying:
         counts = Counter(change.action for change in changes)
         counts[Action.KEEP] = len(changeset.changes) - len(changes) + counts[Action.REMOVE]
         warnings = [f"{places[one.key]}: {text}" for one in changeset.changes for text in one.warnings]
-        warnings[:0] = [
-            f"{ids.task_id(task.id)} ({task.name}) also runs on the devices and at the time of a task in the file."
-            for task in others
-            if not changeset.prune and changeset.made_keys.is_left_over(absent[task.id])
-        ]
+        twins = [] if changeset.prune else [text async for text in _twins(changes, others, places)]
         view = DifferenceView(
             applied=False,
             counts={action.value: counts[action] for action in Action},
             not_in_file=len(others) - counts[Action.REMOVE],
             changes=[change_view(change, places.get(change.key)) async for change in in_slices(changes)],
-            warnings=await self._advice(changeset, changes) + warnings,
+            warnings=twins + await self._advice(changeset, changes) + warnings,
         )
         if changeset.received != received:
             raise Conflict("A part of the file arrived just now; ask again.")
@@ -239,3 +236,16 @@ class Applying:
         async for _, line in in_slices(done.lines):
             log.info(**line)
         return done
+
+
+async def _twins(changes: Sequence[Change], kept: Sequence[Task], places: Mapping[str, str]) -> AsyncIterator[str]:
+    """As when a key was changed, or a row's task had been made by hand."""
+    known = {(task.plan, task.scope, task.timezone, task.schedule): task.id for task in kept}
+    async for change in in_slices(changes if known else ()):
+        if change.wanted:
+            new = change.wanted.draft.task
+            if twin := known.get((new.plan, new.scope, new.timezone, dump_schedule(change.wanted.schedule))):
+                yield (
+                    f"{places[change.key]}: {ids.task_id(twin)}, which is not in the file, does the same on the same "
+                    "schedule, and both would run; cancel it, or add --prune."
+                )

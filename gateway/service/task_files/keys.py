@@ -42,10 +42,6 @@ class Keys:
         self._given[key] += 1
         return key if self._given[key] == 1 else f"{key}/{self._given[key]}"
 
-    def is_left_over(self, key: str) -> bool:
-        """Of a key that the file lacks: whether the file has fewer entries for its devices and time than it had."""
-        return key.rpartition("/")[0] in self._given
-
     def _timing(self, when: str) -> str:
         if when not in self._timings:
             self._timings[when] = _words(when)
