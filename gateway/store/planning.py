@@ -16,7 +16,7 @@ from gateway.store.tables import task_devices, task_log
 from gateway.store.task_log import LINES_PER_TASK
 
 NEIGHBOURS_PER_DEVICE = 500
-_MAX_NEIGHBOURS = 20_000
+_MAX_NEIGHBOURS = 2000
 
 Filter = Sequence[ColumnElement[bool]]
 

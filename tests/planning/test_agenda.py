@@ -32,7 +32,7 @@ async def test_the_agenda_foretells_exactly_the_runs_that_then_happen(rig):
 
     for minute in ("03", "08"):
         await rig.advance_to(f"2027-01-04T08:{minute}:00Z")
-        await rig.service.planning.pauses.resume_due()
+        await rig.service.planning.resuming.resume_due()
     await rig.advance_to(end)
     runs = (await rig.call("GET", "/runs"))["items"]
     happened = sorted((r["due_at"], r["task_id"], "skip" if r["status"] == "skipped" else "run") for r in runs)

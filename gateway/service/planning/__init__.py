@@ -8,6 +8,8 @@ from gateway.service.planning.copies import Copies
 from gateway.service.planning.feed import Feed
 from gateway.service.planning.folders import Folders
 from gateway.service.planning.pauses import Pauses
+from gateway.service.planning.resuming import Resuming
+from gateway.service.planning.returns import Returns
 from gateway.service.planning.sync import Sync
 
 
@@ -18,6 +20,8 @@ class Planning:
         self.pauses = Pauses(parts, core)
         self.copies = Copies(parts, core)
         self.sync = Sync(parts, core.agents)
+        self.resuming = Resuming(parts, core)
+        self._returns = Returns(parts, self.sync)
         self.folders = Folders(parts)
         core.status.notices.append(lambda: self.folders.troubles.values())
         conflicts = Conflicts(parts)
@@ -27,7 +31,7 @@ class Planning:
     async def load(self) -> None:
         await self.folders.load()
         # Before the scheduler recovers, so that what these tasks missed merges with all else that is overdue.
-        await self.pauses.resume_due()
+        await self.resuming.resume_due()
 
     def loops(self) -> Loops:
-        return {"pauses": self.pauses.run, "sync": self.sync.run, "folders": self.folders.run}
+        return {"resuming": self.resuming.run, "returns": self._returns.run, "folders": self.folders.run}

@@ -1,6 +1,6 @@
 """Everything that will happen in a period, in time order. Only the tasks of one page are ever read in full."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from heapq import merge
 from itertools import islice, product
@@ -89,14 +89,14 @@ class Agenda:
         self._parts = parts
         self._agents = agents
 
-    async def list(self, caller: Caller, query: AgendaQuery) -> Page[EntryView]:
+    async def list(self, caller: Caller, query: AgendaQuery, devices: Collection[str] | None = None) -> Page[EntryView]:
+        """`devices` are ids, for a caller that has several in place of the query's one."""
         start, end = self._period(query)
         after = max(_Place(*query.position(3) or (0, 0, 0)), _Place(start, 0, 0))
         after = min(after, _Place(end, 0, 0))
-        devices = None
         if query.device or query.tag:
             names, tags = ([given] if given else [] for given in (query.device, query.tag))
-            devices = drafting.select(self._agents.directory(caller.agent), names, tags)
+            devices = drafting.select(self._agents.directory(caller.agent), names, tags).keys()
         numbers = [ids.task_number(query.task)] if query.task else None
         if numbers:
             await self._parts.database.read(tasks.get, numbers[0], caller.agent)

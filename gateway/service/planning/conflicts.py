@@ -17,7 +17,7 @@ from gateway.domain.cron import parse_cron
 from gateway.domain.occurrences import LAST_INSTANT
 from gateway.domain.plan import Set, load_plan, walk
 from gateway.domain.programmes import programme_of
-from gateway.domain.schedule import Calendar, CronSchedule, load_schedule
+from gateway.domain.schedule import Calendar, CronSchedule, Interval, load_schedule
 from gateway.domain.tasks import DAMAGE, Task
 from gateway.domain.time import Instant, to_datetime
 from gateway.domain.values import value_text
@@ -31,6 +31,7 @@ from gateway.store.tasks import Draft
 MAX_WARNINGS = 3
 _MAX_DEVICES = 1000  # of one task
 _MAX_STEPS = 100  # through two schedules in search of a common time
+_INTERVAL_STEPS = 8  # an interval drifts past other times, and meeting one by chance much later is no conflict
 _BATCH_NEIGHBOURS = 20  # earlier items of the same request, on one device
 
 Notes = list[tuple[int, str]]
@@ -69,7 +70,8 @@ def _plainly_apart(one: Timing, other: Timing) -> bool:
 def _common_times(one: Timing, other: Timing, wanted: int) -> Sequence[Instant]:
     found: list[Instant] = []
     start = max(one.due or 0, other.due or 0)
-    for _ in range(_MAX_STEPS):
+    drifts = any(isinstance(load_schedule(timing.schedule), Interval) for timing in (one, other))
+    for _ in range(_INTERVAL_STEPS if drifts else _MAX_STEPS):
         first, second = one.first_from(start), other.first_from(start)
         if first is None or second is None or len(found) == wanted:
             break

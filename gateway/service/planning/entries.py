@@ -24,6 +24,7 @@ from gateway.sessions.job import Job, decode
 MAX_LISTED = 100
 
 Kind = Literal["run", "skip", "follow_up", "retry", "resume"]
+KIND_LABELS = {"skip": "Skipped: ", "retry": "Retry: ", "resume": "Resumes: "}
 
 
 class PlannedWrite(TypedDict):

@@ -11,10 +11,8 @@ from gateway.service.access import Caller
 from gateway.service.fields import MAX_PAGE, DeviceName, Name, Request
 from gateway.service.parts import Parts
 from gateway.service.planning.agenda import MAX_DAYS, Agenda, AgendaQuery
-from gateway.service.planning.entries import EntryView
+from gateway.service.planning.entries import KIND_LABELS, EntryView
 from gateway.service.planning.timeline import DAY_MS
-
-_PREFIXES = {"skip": "Skipped: ", "retry": "Retry: ", "resume": "Resumes: "}
 
 
 class FeedQuery(Request):
@@ -65,7 +63,7 @@ def _calendar(entries: Sequence[EntryView], places: Sequence[str], now: Instant,
         add(
             entry["run_id"] or entry["task_id"] + "-resume" * (entry["kind"] == "resume"),
             entry["at"],
-            summary=_PREFIXES.get(entry["kind"], "") + entry["summary"],
+            summary=KIND_LABELS.get(entry["kind"], "") + entry["summary"],
             location=place,
             description=f"{entry['task_id']}: {entry['task_name']}",
         )

@@ -1,13 +1,11 @@
 """Pauses that end by themselves, pauses of many tasks, and holidays."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import Self
 
 from pydantic import Field, model_validator
 from typing_extensions import TypedDict
 
-from gateway.clock import wait
 from gateway.domain import ids
 from gateway.domain import tasks as rules
 from gateway.domain.errors import NotFound, Refused, listed, quoted, suggestion
@@ -20,12 +18,11 @@ from gateway.service.core import Core
 from gateway.service.fields import MAX_PAGE, DeviceName, Name, Page, PageQuery, Request, Timestamp, Zone, page_by_id
 from gateway.service.parts import Parts
 from gateway.service.planning.ends import end_of_pause
+from gateway.service.planning.resuming import resume_if_sound
 from gateway.service.planning.switching import Switching
-from gateway.service.planning.timeline import resumed
 from gateway.service.slicing import in_slices
 from gateway.service.task_requests import MAX_DEVICES_PER_TASK
 from gateway.service.task_views import TaskView, timestamp
-from gateway.sessions.job import decode
 from gateway.store import planning
 
 
@@ -69,22 +66,11 @@ class HolidayView(TypedDict):
     resume_at: Timestamp | None
 
 
-def _resume_if_sound(task: Task, at: Instant, *, as_planned: bool = False) -> Changes:
-    try:
-        decode(task)
-        return resumed(task, at) if as_planned else rules.resume(task, at)
-    except DAMAGE:
-        return rules.pause(task) if task.status == TaskStatus.PAUSED else {}
-
-
 class Pauses:
     def __init__(self, parts: Parts, core: Core) -> None:
         self._parts = parts
         self._core = core
         self._switching = Switching(parts, core)
-        self._next: Instant | None = None  # no pause ends earlier
-        self._wake = asyncio.Event()
-        core.tasks.listeners.append(self._changed)
 
     async def pause(self, caller: Caller, task_id: str, terms: PauseTerms) -> TaskView:
         zone = (await self._core.tasks.get(caller, task_id))["timezone"] if terms.until else "UTC"
@@ -112,7 +98,7 @@ class Pauses:
     async def resume_many(self, caller: Caller, request: Selection) -> SwitchedView:
         numbers, _ = await self._chosen(caller, request)
         now = self._parts.clock.now()
-        return _view(numbers, await self._switching.apply(numbers, lambda task: _resume_if_sound(task, now)))
+        return _view(numbers, await self._switching.apply(numbers, lambda task: resume_if_sound(task, now)))
 
     async def start_holiday(self, caller: Caller, request: NewHoliday) -> SwitchedView:
         return await self.pause_many(caller, request, request.name)
@@ -133,7 +119,7 @@ class Pauses:
             raise NotFound(f"No holiday called {quoted(name)} is on; list the holidays to see which are.{hint}")
         now = self._parts.clock.now()
         changed = await self._switching.apply(
-            numbers, lambda task: _resume_if_sound(task, now) if task.holiday == name else {}, sync_because="resumed"
+            numbers, lambda task: resume_if_sound(task, now) if task.holiday == name else {}, sync_because="resumed"
         )
         return _view(numbers, changed)
 
@@ -153,33 +139,6 @@ class Pauses:
                 f"No active task has the id {listed(map(ids.task_id, missing))}, so nothing was changed; leave it out."
             )
         return numbers, devices
-
-    def _changed(self, changed: Sequence[Task]) -> None:
-        if ends := [task.resume_at for task in changed if task.resume_at is not None]:
-            self._next = min(*ends, self._next or ends[0])
-            self._wake.set()
-
-    async def resume_due(self) -> None:
-        """A pause ends at its own time even if the gateway was down then, so what came due since is caught up."""
-        now, database = self._parts.clock.now(), self._parts.database
-
-        def decide(task: Task) -> Changes:
-            due = task.resume_at is not None and task.resume_at <= now
-            return _resume_if_sound(task, task.resume_at or now, as_planned=True) if due else {}
-
-        await self._switching.apply(await database.read(planning.due_to_resume, now), decide, sync_because="resumed")
-        self._next = await database.read(planning.next_resume)
-
-    async def run(self) -> None:
-        clock = self._parts.clock
-        while True:
-            # Short steps, since the wall clock may be set while we sleep.
-            seconds = None if self._next is None else min(1, max(0, self._next - clock.now()) / 1000)
-            await wait(clock, self._wake, seconds)
-            if self._next is not None and self._next <= clock.now():
-                await self.resume_due()
-                if self._wake.is_set():
-                    self._next = clock.now()  # a pause that was set meanwhile may end sooner than what was read
 
 
 def _exceeds(task: Task, devices: set[str]) -> bool:
