@@ -1,6 +1,6 @@
 """From a request to a task that is understood in full and fits its devices, or to a refusal."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,7 +22,7 @@ from gateway.language.understanding import Context, Understanding
 from gateway.service import completion, local_time
 from gateway.service.access import Caller, TokenKind
 from gateway.service.agents import AgentDirectory
-from gateway.service.task_requests import NewTask, TaskChange, stored_policies
+from gateway.service.task_requests import NewTask, stored_policies
 from gateway.store.tasks import Draft
 
 _NAME_LENGTH = 60
@@ -62,8 +62,10 @@ def select(directory: AgentDirectory, names: Sequence[str], tags: Sequence[str])
     return {device.id: device for device in chosen}
 
 
-def timing(when: str, now: Instant, timezone: str, directory: AgentDirectory) -> Understanding:
-    understood = understand(when, Context(now, timezone, (), directory))
+def timing(
+    when: str, now: Instant, timezone: str, directory: AgentDirectory, selected: Iterable[Device] = ()
+) -> Understanding:
+    understood = understand(when, Context(now, timezone, list(selected), directory))
     if understood.schedule is None or understood.plan is not None:
         raise Unclear(f"{quoted(when)} is not just a time; write something like 'every day at 9 AM' or '0 9 * * *'.")
     return understood
@@ -71,9 +73,8 @@ def timing(when: str, now: Instant, timezone: str, directory: AgentDirectory) ->
 
 def interpret(request: NewTask, directory: AgentDirectory, now: Instant, default_zone: str) -> Meaning:
     meaning = _interpret(request, directory, now, default_zone)
-    if (
-        schedule := completion.completed(meaning.schedule, meaning.plan, directory.settings, now)
-    ) is not meaning.schedule:
+    schedule = completion.completed(meaning.schedule, meaning.plan, directory.settings, now)
+    if schedule is not meaning.schedule:
         meaning = replace(meaning, schedule=schedule)
     if meaning.plan:
         completion.check_outlets(meaning.plan, directory.settings)
@@ -90,15 +91,34 @@ def interpret(request: NewTask, directory: AgentDirectory, now: Instant, default
 
 def _interpret(request: NewTask, directory: AgentDirectory, now: Instant, default_zone: str) -> Meaning:
     devices = select(directory, request.devices, request.tags)
-    schedule, zone, local = request.schedule, request.local_zone or request.timezone, False
-    if request.when:
-        when = timing(request.when, now, zone or default_zone, directory)
-        schedule, zone, local = when.schedule, when.timezone or zone, when.local_time
+    schedule, zone = request.schedule, request.local_zone or request.timezone
+    if not request.when:
+        return _with_instruction(request, schedule, zone, devices, directory, now, default_zone)
+    when = timing(request.when, now, zone or default_zone, directory, devices.values())
+    meaning = _with_instruction(request, when.schedule, when.timezone or zone, devices, directory, now, default_zone)
+    if watched := [device.id for device in when.devices if device.id not in meaning.devices]:
+        raise Unclear(
+            f"{quoted(request.when)} watches {listed(watched)}, which the instruction does not name. "
+            "Say both in one sentence, or select every device."
+        )
+    policies = merged_policies(meaning.policies or {}, when.policies)
+    return replace(meaning, local=meaning.local or when.local_time, policies=policies)
+
+
+def _with_instruction(
+    request: NewTask,
+    schedule: Schedule | None,
+    zone: str | None,
+    devices: dict[str, Device],
+    directory: AgentDirectory,
+    now: Instant,
+    default_zone: str,
+) -> Meaning:
     if plan := request.given_plan():
         devices = devices or select(directory, [*named_devices(plan), *completion.schedule_devices(schedule)], ())
         plan = fit(plan, devices)
         label = request.ask or request.instruction or describe_plan(plan, devices)
-        return Meaning(schedule, zone or default_zone, zone is not None, label, plan, devices, local, tags=request.tags)
+        return Meaning(schedule, zone or default_zone, zone is not None, label, plan, devices, tags=request.tags)
     if not (sentence := request.text or request.instruction):
         return Meaning(schedule, zone or default_zone, zone is not None, "", None, devices)
     understood = understand(sentence, Context(now, zone or default_zone, list(devices.values()), directory))
@@ -117,7 +137,7 @@ def _interpret(request: NewTask, directory: AgentDirectory, now: Instant, defaul
         instruction,
         understood.plan and fit(understood.plan, devices),
         devices,
-        local or understood.local_time,
+        understood.local_time,
         tags=request.tags or understood.tags,
         policies=understood.policies,
     )
@@ -191,8 +211,8 @@ def device_words(devices: Mapping[str, Device]) -> str:
     return "\n".join(device.name for device in devices.values()) if len(devices) <= _SEARCHABLE_DEVICES else ""
 
 
-def all_policies(request: NewTask | TaskChange, stated: Mapping[str, Any] | None) -> dict[str, Any]:
-    given = request.given_policies()
+def merged_policies(first: Mapping[str, Any], stated: Mapping[str, Any] | None) -> dict[str, Any]:
+    given = dict(first)
     for name, value in (stated or {}).items():
         if given.setdefault(name, value) != value:
             raise Unclear(
@@ -245,7 +265,9 @@ def draft(
         plan=dump_plan(plan),
         agent=agent,
         scope=dump_scope(scope),
-        policies=stored_policies(with_safe_lateness(all_policies(request, meaning.policies), plan, devices)),
+        policies=stored_policies(
+            with_safe_lateness(merged_policies(request.given_policies(), meaning.policies), plan, devices)
+        ),
         status=TaskStatus.SCHEDULED if request.enabled else TaskStatus.PAUSED,
         created_at=now,
         key=request.key,

@@ -150,17 +150,21 @@ class Tasks:
         _require_sound(seen)
         now, directory = self._parts.clock.now(), self._agents.directory(None)
         schedule, zone = request.schedule, request.timezone
+        devices = {key: device for key in load_scope(seen.scope).capabilities if (device := directory.get(key))}
+        given = request.given_policies()
         if request.when:
-            when = drafting.timing(request.when, now, zone or seen.timezone, directory)
+            when = drafting.timing(
+                request.when, now, zone or seen.timezone, self._agents.directory(caller.agent), devices.values()
+            )
+            given = drafting.merged_policies(given, when.policies)
             if when.local_time:
                 raise Refused("A task has one time zone, so it cannot change to local time; name a zone, or none.")
             schedule, zone = when.schedule, when.timezone or zone
-        devices = {key: device for key in load_scope(seen.scope).capabilities if (device := directory.get(key))}
         wording: Changes = {}
         stated = None
         if request.instruction or request.given_plan():
             wording, stated = self._reworded(seen, request, devices)
-        plan, given = load_plan(wording.get("plan", seen.plan)), drafting.all_policies(request, stated)
+        plan, given = load_plan(wording.get("plan", seen.plan)), drafting.merged_policies(given, stated)
         drafting.require_permitted(caller, plan)
         if wording and programme_of(plan) and schedule is None:
             kept = load_schedule(seen.schedule)

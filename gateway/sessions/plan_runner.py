@@ -198,7 +198,7 @@ class PlanRunner:
             value, age = session.world.reading(device, prop.name)
         except Refused as problem:
             session.note(f"{device_id}: {problem}")
-            if all(isinstance(other, Read) for other in session.job.plan.steps):
+            if all(isinstance(other, Read | SaveResult) for other in session.job.plan.steps):
                 session.fail(cause_of(problem), f"{device_id}: {problem}")
             return
         ago = f" ({span_text(age)} ago)" if age > _JUST_NOW_SECONDS else ""

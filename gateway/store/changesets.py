@@ -12,7 +12,7 @@ from gateway.store import facts
 from gateway.store.bulk import among, encode, insert_rows, rows_of, upsert_rows
 from gateway.store.lineage import task_lineage
 from gateway.store.tables import documents, task_log, task_words, tasks
-from gateway.store.tasks import Draft, _words
+from gateway.store.tasks import Draft, search_row
 
 _CHANGING = (
     "id",
@@ -68,7 +68,7 @@ def append_lines(connection: Connection, lines: Sequence[tuple[int, Line]]) -> N
 
 
 def index_words(connection: Connection, drafts: Sequence[Draft]) -> None:
-    upsert_rows(connection, task_words, [_words(draft.task, draft.device_words) for draft in drafts])
+    upsert_rows(connection, task_words, [search_row(draft.task, draft.device_words) for draft in drafts])
 
 
 def drop_orphans(connection: Connection, kind: str) -> None:

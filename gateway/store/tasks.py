@@ -110,7 +110,9 @@ def create(connection: Connection, requests: Sequence[Sequence[Draft]]) -> list[
         results.append(saved)
     facts.take_ids(connection, facts.LAST_TASK, len(new))
     insert_rows(connection, tasks, Task._fields, [draft.task for draft in new])
-    insert_rows(connection, task_words, ("task_id", "words"), [_words(draft.task, draft.device_words) for draft in new])
+    insert_rows(
+        connection, task_words, ("task_id", "words"), [search_row(draft.task, draft.device_words) for draft in new]
+    )
     links = [(device, draft.task.id) for draft in new for device in draft.devices]
     insert_rows(connection, task_devices, ("device_id", "task_id"), links)
     return results
@@ -123,7 +125,7 @@ def _check_keys(drafts: Sequence[Draft], keyed: dict[str | None, Task]) -> None:
             same_request(keyed.get(task.key) or within.setdefault(task.key, task), task.key_digest, task.agent)
 
 
-def _words(task: Task, device_words: str) -> tuple[int, str]:
+def search_row(task: Task, device_words: str) -> tuple[int, str]:
     parts = dict.fromkeys((ids.task_id(task.id), task.name, task.instruction, task.key or "", device_words))
     return task.id, "\n".join(parts).casefold()
 
@@ -135,7 +137,7 @@ def change(connection: Connection, task: Task, changes: Changes) -> Task:
 
 
 def index_words(connection: Connection, task: Task, device_words: str) -> None:
-    upsert_rows(connection, task_words, [_words(task, device_words)])
+    upsert_rows(connection, task_words, [search_row(task, device_words)])
 
 
 def remove(connection: Connection, task: Task) -> None:

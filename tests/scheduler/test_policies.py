@@ -210,3 +210,12 @@ async def test_a_retry_does_not_undo_a_change_by_hand(rig):
     await rig.advance(20)
     assert len(hall.commands) == 1
     assert "changed by hand" in (await rig.runs(task))[1]["result"]
+
+
+async def test_timing_given_apart_keeps_its_policies_and_sees_the_selected_device(rig):
+    hall, _ = await rig.device(), await rig.device("attic")
+    body = {"instruction": SET, "devices": [hall.id], "when": "every hour, retry 2 times"}
+    task = await rig.call("POST", "/tasks", body)
+    assert (task["on_failure"], task["retries"]) == ("retry", 2)
+    changed = await rig.call("PATCH", f"/tasks/{task['id']}", {"when": "when it reports overheat"})
+    assert changed["schedule"]["event"] == "overheat"
