@@ -168,9 +168,11 @@ def _covers(run: Json, command: Command) -> bool:
     """Whether the run owns up to this command. A relative write that was cut off has no value on record."""
     for action in run["actions"]:
         written = action.get("parameters") or {action["property"]: action["value"]}
+        # An ending that left without proof can still give way to a later write, and its record shows that it left.
+        overtaken = run["trigger"] == "follow_up" and action["outcome"] == "superseded" and "request_id" in action
         if (
             action["device"] == command.device
-            and action["outcome"] not in _UNSENT
+            and (action["outcome"] not in _UNSENT or overtaken)
             and action.get("request_id", command.request_id) == command.request_id
             and (written == command.parameters or (action.get("relative") and action["value"] is None))
         ):
