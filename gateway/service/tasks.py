@@ -103,7 +103,7 @@ class Tasks:
     async def unskip(self, caller: Caller, task_id: str) -> TaskView:
         def decide(_connection: Connection, task: Task, _active: Sequence[Run]) -> Changes:
             rules.require_open(task, "changed")
-            if task.skip_at is None or task.skip_at == task.last_due_at:
+            if task.skip_at is None or task.skip_at <= (task.last_due_at or 0):
                 raise Conflict(
                     f"No run of {task_id} is waiting to be skipped; to make up for one that was, run it now."
                 )

@@ -130,10 +130,13 @@ class Conflicts:
         comparable = [(index, draft) for index, draft in enumerate(drafts) if _comparable(draft.task)]
         if not comparable:
             return []
-        for _, draft in comparable:
-            self._ask_about(draft)
-        self._lookup = self._lookup or asyncio.create_task(self._look_up())
-        stored = await asyncio.shield(self._lookup)
+        stored: dict[str, list[_Side]] = {}
+        # A time counted from the moment of creation has milliseconds that no earlier task shares but by chance.
+        if on_the_second := [draft for _, draft in comparable if (draft.task.next_run_at or 0) % 1000 == 0]:
+            for draft in on_the_second:
+                self._ask_about(draft)
+            self._lookup = self._lookup or asyncio.create_task(self._look_up())
+            stored = await asyncio.shield(self._lookup)
         if not stored and len(comparable) == 1:
             return []
         notes: Notes = []

@@ -99,8 +99,8 @@ class Folders:
             while True:
                 await self.look()
                 settling = any(watch.unsettled for watch in self._watches.values())
-                pause = _SETTLING_STEP_SECONDS if settling else RESCAN_SECONDS if self._paths else None
-                await wait(self._parts.clock, self._wake, pause)
+                idle = RESCAN_SECONDS if self._paths or self.troubles else None
+                await wait(self._parts.clock, self._wake, _SETTLING_STEP_SECONDS if settling else idle)
         finally:
             await self._notify_for(set())
 
@@ -126,7 +126,7 @@ class Folders:
             else:
                 await self._take_in(job.task, trigger, files)
         self.troubles = troubles
-        await self._notify_for({trigger.path for _, trigger in watching.values()})
+        await self._notify_for({trigger.path for number, (_, trigger) in watching.items() if number not in troubles})
 
     def _own_output(self, job: Job) -> Path | None:
         """A task that writes files must not set itself, or another like it, off."""
@@ -154,7 +154,7 @@ class Folders:
                 self._parts.scheduler.run_queued(run, task)
 
     async def _notify_for(self, paths: set[str]) -> None:
-        if paths == self._paths and not (self._notifier and self._notifier.done() and not self.troubles):
+        if paths == self._paths and not (self._notifier and self._notifier.done()):
             return
         if self._notifier:
             self._stop_notifier.set()
