@@ -7,6 +7,7 @@ _PERCENT_ROLES = (Role.BRIGHTNESS, Role.SPEED, Role.POSITION, Role.BATTERY, Role
 _TEMPERATURE_ROLES = (Role.TEMPERATURE, Role.TARGET_TEMPERATURE)
 # Each unit as (size, zero) on the Celsius scale.
 _TEMPERATURE_SCALES = {"°C": (1.0, 0.0), "°F": (5 / 9, -160 / 9), "K": (1.0, -273.15)}
+WATTS = {"W": 1, "kW": 1000}
 
 
 def number_text(number: float, unit: str | None = None) -> str:
@@ -25,8 +26,10 @@ def convert(prop: Property, number: float, unit: str | None) -> float:
     own = unit_of(prop)
     if unit is None:
         return number
-    if unit == "%" and (own == "%" or prop.role in _PERCENT_ROLES):
+    if unit == "%" and (own == "%" or prop.role in _PERCENT_ROLES or _is_bare_level(prop)):
         return _from_percent(prop, number)
+    if unit in WATTS and own in WATTS:
+        return number * WATTS[unit] / WATTS[own]
     if unit == own:
         return number
     if prop.role is Role.COLOR_TEMPERATURE and {unit, own} == {"K", "mired"} and number > 0:
@@ -36,6 +39,10 @@ def convert(prop: Property, number: float, unit: str | None) -> float:
         return round((number * size + zero - own_zero) / own_size, 9)
     scale = f"is in {own}" if own else "has no unit"
     raise Refused(f"{number_text(number, unit)} does not fit {prop.name}, which {scale}; give a plain number")
+
+
+def _is_bare_level(prop: Property) -> bool:
+    return not (prop.unit or prop.role) and prop.min in (0, 1) and prop.max in (100, 254, 255)
 
 
 def convert_difference(prop: Property, difference: float, unit: str | None) -> float:

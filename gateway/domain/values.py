@@ -12,9 +12,9 @@ from typing import Any
 
 import webcolors
 
-from device_adapters.capabilities import Capabilities, Property, Role, Scalar
+from device_adapters.capabilities import Capabilities, Command, Property, Role, Scalar
 from gateway.domain.errors import Refused, Unclear, listed, quoted, suggestion
-from gateway.domain.units import convert, convert_difference, number_text, to_percent, unit_of
+from gateway.domain.units import WATTS, convert, convert_difference, number_text, to_percent, unit_of
 
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
@@ -47,6 +47,12 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < math.inf
 
 
+def _value_said(value: Scalar, unit: str | None) -> str:
+    if isinstance(value, bool):
+        return quoted("on" if value else "off")
+    return quoted(value if isinstance(value, str) else number_text(value, unit))
+
+
 def _candidates(capabilities: Capabilities, name: str, writable: bool) -> list[Property]:
     usable = [p for p in capabilities.properties.values() if (p.writable if writable else p.readable)]
     by_role = [p for p in usable if p.role == name]
@@ -64,10 +70,19 @@ def find_property(capabilities: Capabilities, name: str, *, writable: bool) -> P
         return found[0]
     if found:
         raise Unclear(f"several properties could be the {name}: {listed(p.name for p in found)}; name one")
+    meant = {p.name for p in _candidates(capabilities, name, writable=False)} if writable else set()
+    if ways := [_way_to_call(command) for command in capabilities.commands.values() if meant & {*command.sets}]:
+        raise Refused(f"{listed(sorted(meant))} cannot be set alone; say {' or '.join(ways[:3])}")
     usable = [p.name for p in capabilities.properties.values() if (p.writable if writable else p.readable)]
     verb = "set" if writable else "read"
     others = f"it can {verb} {listed(usable)}" if usable else f"it has nothing to {verb}"
     raise Refused(f"there is no {quoted(name)} to {verb}; {others}.{suggestion(name, usable)}".removesuffix("."))
+
+
+def _way_to_call(command: Command) -> str:
+    needed = [p for p in command.parameters.values() if p.required or p.name in command.sets]
+    given = " and ".join(f"{p.name} {'|'.join(map(str, p.values[:5])) or 'VALUE'}" for p in needed)
+    return f"'run {command.name}{' with ' * bool(given)}{given}'"
 
 
 def _choice(prop: Property, value: Scalar) -> Scalar | None:
@@ -93,18 +108,19 @@ def native_value(prop: Property, value: Scalar, unit: str | None = None) -> Any:
     """The property's own spelling of a value, within its type, range and step."""
     if prop.type == "bool":
         if (truth := _truth(prop, value)) is None:
-            raise Refused(f"{prop.name} is either on or off, not {quoted(value)}")
+            raise Refused(f"{prop.name} is either on or off, not {_value_said(value, unit)}")
         return prop.on if truth else prop.off
     if prop.type in ("int", "float") and not prop.values:
         return _native_number(prop, value, unit)
     if prop.values:
+        said = _value_said(value, unit)
         if prop.role is Role.POSITION and _truth(prop, value) is not None and _choice(prop, value) is None:
             value = bool(_truth(prop, value))
         elif unit and is_number(value):
             value = convert(prop, float(value), unit)
         if (choice := _choice(prop, value)) is None:
             hint = suggestion(str(value), map(str, prop.values))
-            raise Refused(f"{prop.name} cannot be {quoted(value)}; choose {listed(prop.values, 20)}.{hint}".rstrip("."))
+            raise Refused(f"{prop.name} cannot be {said}; choose {listed(prop.values, 20)}.{hint}".rstrip("."))
         return choice
     if prop.type == "color":
         return _hex_color(value)
@@ -139,7 +155,7 @@ def _native_number(prop: Property, value: Scalar, unit: str | None) -> float:
             end = prop.step or 1  # zero is off, not the lowest setting
         value, unit = (end, None) if end is not None else (100 * (value == "max"), "%")
     if isinstance(value, str) or not is_number(value):
-        raise Refused(f"{prop.name} takes a number, not {quoted(value)}")
+        raise Refused(f"{prop.name} takes a number, not {_value_said(value, unit)}")
     said = number_text(value, unit or unit_of(prop))
     exact = convert(prop, value, unit)
     if unit == "%" and not 0 <= value <= 100 and (prop.unit != "%" or prop.max is None):
@@ -176,6 +192,10 @@ def resolve_write(capabilities: Capabilities, name: str, value: Scalar, unit: st
         name, value = Role.MODE, "eco"
     if name == Role.ECO and isinstance(value, bool) and len(direct) == 1 and direct[0].values:
         return direct[0], _eco_choice(direct[0], value)
+    if name == Role.POWER and not direct and (level := _level_as_switch(capabilities)):
+        if _truth(level, value) is not False:
+            raise Unclear(f"it is switched on by choosing a {level.role}; which one?")
+        return level, native_value(level, _lowest(level))
     if name == Role.POWER and not direct and (modes := _candidates(capabilities, Role.MODE, writable=True)):
         return _power_by_mode(modes, value)
     if name in (Role.MODE, Role.PRESET) and isinstance(value, str) and (found := _mode(capabilities, name, value)):
@@ -197,6 +217,21 @@ def _eco_choice(prop: Property, on: bool) -> Scalar:
     if len(fitting) != 1:
         raise Unclear(f"which value of {prop.name} turns eco {'on' if on else 'off'}: {listed(prop.values)}?")
     return fitting[0]
+
+
+def _level_as_switch(capabilities: Capabilities) -> Property | None:
+    """The speed or brightness that stops a device which has no other way to be off."""
+    writable = [p for p in capabilities.properties.values() if p.writable]
+    if any(p.role is Role.TARGET_TEMPERATURE or (p.role is Role.MODE and _choice(p, "off")) for p in writable):
+        return None
+    levels = [p for p in writable if p.role in (Role.SPEED, Role.BRIGHTNESS)]
+    return levels[0] if len(levels) == 1 and _lowest(levels[0]) is not None else None
+
+
+def _lowest(level: Property) -> Scalar | None:
+    if level.values:
+        return _choice(level, "off") or _choice(level, 0)
+    return None if level.min or level.inverted else 0
 
 
 def _power_by_mode(modes: list[Property], value: Scalar) -> tuple[Property, Any]:
@@ -281,7 +316,7 @@ def resolve_test(
     compare = _OPERATORS[comparison]
     if name == Role.OPEN and not _candidates(capabilities, name, writable=False):
         name = Role.POSITION
-    if is_number(value) and (prop := find_property(capabilities, name, writable=False)).type in ("int", "float"):
+    if is_number(value) and (prop := _measuring(capabilities, name, unit)).type in ("int", "float"):
         limit = convert(prop, float(value), unit)
         if prop.inverted and unit == "%":
             return prop, lambda reading: compare(limit, _as_number(prop, reading))
@@ -298,8 +333,16 @@ def resolve_test(
             # Half open is open, and any mode but off is on.
             shut = native_value(prop, False)
             return prop, lambda reading: compare(reading != shut, True)
-        expected = native_value(prop, value, unit)
+        expected = next((v for v in prop.only_reported if _fold(v) == _fold(value)), None)
+        expected = native_value(prop, value, unit) if expected is None else expected
     return prop, lambda reading: compare(reading, expected)
+
+
+def _measuring(capabilities: Capabilities, name: str, unit: str | None) -> Property:
+    """Beside a number, "power" is the meter and not the switch."""
+    numeric = [p for p in capabilities.properties.values() if p.readable and p.type in ("int", "float") and not p.role]
+    meters = [p for p in numeric if p.name == name] or [p for p in numeric if unit in WATTS and p.unit in WATTS]
+    return meters[0] if name == Role.POWER and len(meters) == 1 else find_property(capabilities, name, writable=False)
 
 
 def value_text(prop: Property, value: Any) -> str:

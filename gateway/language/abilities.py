@@ -1,6 +1,6 @@
 """What one model of device can set and report, as a sentence sees it."""
 
-from device_adapters.capabilities import Capabilities, Kind, Property, Role, Scalar
+from device_adapters.capabilities import Capabilities, Command, Kind, Property, Role, Scalar
 from gateway.domain import values
 from gateway.domain.errors import Refused, quoted
 from gateway.language.frames import Key
@@ -30,6 +30,16 @@ def own_name(model: Capabilities, sense: str, key: Key) -> str:
     if (name := own_words(model).get((sense, key))) is None:
         raise Unfit(f"there is no {quoted(' '.join(key))}")
     return name
+
+
+def written_by(model: Capabilities, command: Command, parameter: str) -> str | None:
+    """The property that a call with only this parameter does no more than write."""
+    name = command.sets[0] if len(command.sets) == 1 else command.name.removeprefix("set_")
+    if not command.name.startswith("set") or name not in model.properties or not model.properties[name].writable:
+        return None
+    needed = [each.name for each in command.parameters.values() if each.required] or [*command.parameters]
+    alone = [other for other in model.commands.values() if name in other.sets] == [command]
+    return name if needed == [parameter] and (alone or (command.name, parameter) == (f"set_{name}", name)) else None
 
 
 def takes(model: Capabilities, name: str, value: Scalar) -> bool:

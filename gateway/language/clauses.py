@@ -30,7 +30,7 @@ class Clause:
 
     def __init__(self, phrases: Sequence[Phrase], separators: set[str], language: Language) -> None:
         self.phrases, self.separators, self._language = phrases, separators, language
-        self.action = Action(place_of(phrases))
+        self.action = Action(place_of(phrases), open_means_on=language.open_means_on)
         self.excepting = False
         self._target = self._reader = ReferenceReader()
         self._senses: list[str] = []
@@ -173,6 +173,8 @@ class Clause:
         if "parameter" in phrase and before != "parameter":
             return "parameter"
         if (before in ("parameter", "to") and "to" not in phrase) or phrase.any_of("amount", "quote"):
+            return "argument"
+        if before == "command" and phrase.any_of("mode", "color", "level") and "with" not in phrase:
             return "argument"
         return "with" if phrase.any_of("with", "and", "comma") else None
 

@@ -64,7 +64,7 @@ class Finder:
         if (
             acts
             and sweeps
-            and (many or reference.vague)
+            and (many or reference.vague or reference.plural)
             and any(model.guarded for model in {d.capabilities for d in found})
         ):
             unguarded = [device for device in found if not device.capabilities.guarded]
@@ -101,8 +101,13 @@ class Finder:
             if not named and len(mine) > 1:
                 wanted = set(reference.words + reference.name)
                 mine = [device for device in mine if wanted <= words_in(device.name, device.tags)] or mine
-            if mine:
+            if mine := [device for device in mine if named or not self._is_elsewhere(reference, device)]:
                 return mine
+            if fitting and not named and all(self._is_elsewhere(reference, device) for device in fitting):
+                raise Unclear(
+                    f"{_said(reference)} names another place, but only {names_of(selected)} can be reached here; "
+                    "select the device that you mean, or leave the place out."
+                )
             if others:
                 raise Refused(
                     f"{_said(reference)} names {names_of([index.devices[id_] for id_ in others])}, but only "
@@ -115,6 +120,15 @@ class Finder:
         if not fitting:
             raise Refused(f"{_said(reference)} does not fit {names_of(selected)}; select the device that you mean.")
         return fitting
+
+    def _is_elsewhere(self, reference: Reference, device: KnownDevice) -> bool:
+        """Whether the device is called after one room, and the words give another."""
+        opens, said = self._language.vocabulary.opens, set(reference.words + reference.name)
+        called = set(name_words(device.name))
+        same_room = any(opens(word, {"room"}) for word in said & called)  # then "master" and "guest" tell them apart
+        kinds = {"room", "qualifier"} if same_room else {"room"}
+        differing = (said - words_in(device.name, device.tags), called - said)
+        return all(any(opens(word, kinds) for word in words) for words in differing)
 
     def _may_be_another(self, reference: Reference, fitting: Devices) -> bool:
         """One selected device answers to any room, but not to "lamp 2", "the water temperature" or another door."""
@@ -154,6 +168,7 @@ def _fitting(nouns: Key, devices: Devices, language: Language) -> Devices:
         if model_fits(head, device.capabilities, selected=True)
         or (model_fits(nouns[-1], device.capabilities, selected=True) and nouns[-1] != "device")
         or name_fits(head, device.name, language)
+        or name_fits(head, device.capabilities.model, language)
     ]
 
 

@@ -40,6 +40,7 @@ class Action:
     arguments: list[tuple[Key, Any]] = field(default_factory=list)
     values: dict[str, Any] = field(default_factory=dict)  # by sense: state, mode, color, level, amount, text, direction
     seconds: int | None = None  # "for 30 minutes"
+    open_means_on: bool = False  # its language has one word for both
     fully: bool = False  # "all the way"
     in_room: bool = False  # it speaks of the room, which names no device
     says_it: bool = False  # it points back with "it" or "them"

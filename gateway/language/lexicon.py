@@ -87,6 +87,7 @@ class Language:
         data = load_data(f"{code}/words.yaml")
         grammar = (_DATA / code / "phrases.lark").read_text(encoding="utf-8")
         self.says: dict[str, str] = data.pop("says")
+        self.open_means_on = data.pop("open_means_on", "") == "true"
         self.never_a_name = re.compile(data.pop("never_a_name"))
         self.starts = [f"{name}_phrase" for name in _RULE.findall(grammar)]
         condensed, classes = _with_word_classes(grammar)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from device_adapters.capabilities import Capabilities
+from device_adapters.capabilities import Capabilities, Command, Role
 from gateway.domain.directory import Directory, KnownDevice
 from gateway.language.frames import Key
 from gateway.language.phrases import Mention
@@ -14,6 +14,8 @@ from gateway.language.words import Word, inner_words, name_words
 
 _LONGEST_NAME = 16  # in words; a longer one can be given in quotes
 _OWN_SENSES = ("own", "command", "parameter", "event")
+# Commands of these names are reached by the ordinary verbs, which also suit the devices that have no such command.
+SWITCHING = {state: tuple((verb, state) for verb in ("turn", "switch", "power", "shut")) for state in ("on", "off")}
 _K = TypeVar("_K")
 _Entry = tuple[str, tuple[str, ...], Capabilities]
 _Ids = dict[str, None]  # an ordered set
@@ -31,12 +33,25 @@ def own_words(capabilities: Capabilities) -> dict[tuple[str, Key], str]:
     named += [("command", command.name, command.label) for command in commands]
     named += [("parameter", name, "") for command in commands for name in command.parameters]
     named += [("event", name, "") for name in capabilities.events]
-    by_label = {(sense, name_words(label)): name for sense, name, label in named if label}
+    named += [("setter", command.name, command.label) for command in commands if _writes(command, capabilities)]
     return (
-        by_label
+        _endpoints(capabilities)
+        | {(sense, name_words(label)): name for sense, name, label in named if label}
         | {(sense, _uncamelled(name)): name for sense, name, _ in named}
         | {(sense, name_words(name)): name for sense, name, _ in named}
     )
+
+
+def _writes(command: Command, model: Capabilities) -> bool:
+    names = (*command.sets, *[command.name[4:]] * command.name.startswith("set_"))
+    return any(model.properties[name].writable for name in names if name in model.properties)
+
+
+def _endpoints(model: Capabilities) -> dict[tuple[str, Key], str]:
+    """Among several relays, `state_l1` is also "l1"."""
+    relays = [prop.name for prop in model.properties.values() if prop.role is Role.POWER]
+    ends = {name: name_words(name)[1:] for name in relays if name.startswith("state_") and relays[1:]}
+    return {("own", key): name for name, key in ends.items() if key and not key[0].isdigit()}
 
 
 def _uncamelled(name: str) -> Key:
@@ -79,6 +94,9 @@ class NameIndex:
         if known != (model in self.by_model):
             (self._own.update if add else self._own.subtract)(own_words(model).keys())
 
+    def knows(self, sense: str, key: Key) -> bool:
+        return bool(self._own.get((sense, key)))
+
     def mentions(self, words: Sequence[Word]) -> Iterator[Mention]:
         for start, word in enumerate(words):
             if word.quoted or not word.text[0].isalnum():
@@ -95,7 +113,8 @@ class NameIndex:
                     if key in self.by_key or key in self.by_tag:
                         yield Mention(start, end, "name", key)
                     if len(key) < 6:
-                        yield from (Mention(start, end, s, key) for s in _OWN_SENSES if self._own.get((s, key)))
+                        verb = key in SWITCHING.get(key[-1], ()) and end - start == len(key)  # not `turn_off`
+                        yield from (Mention(start, end, s, key) for s in _OWN_SENSES if self.knows(s, key) and not verb)
 
 
 def _post(table: dict[_K, _Ids], keys: set[_K], id_: str, add: bool) -> None:

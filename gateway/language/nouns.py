@@ -48,7 +48,9 @@ def head_of(nouns: Key) -> str | None:
 def model_fits(noun: str, model: Capabilities, *, selected: bool) -> bool:
     """A selected device gets the benefit of the doubt; one found by searching does not."""
     entry, roles = NOUNS[noun], {prop.role for prop in model.properties.values()}
-    if (entry.narrow or (noun == "blind" and model.guarded)) and not selected:
+    if model.guarded and noun in ("blind", "window", "valve"):
+        return False
+    if (entry.narrow or (noun == "cover" and model.guarded)) and not selected:
         return False
     if model.kind is not Kind.OTHER or noun == "device":
         return model.kind in entry.kinds

@@ -9,11 +9,12 @@ from gateway.domain.programmes import cron_lines, programme_of
 from gateway.domain.schedule import Calendar, Schedule
 from gateway.domain.time import Instant
 from gateway.language.binding import Bound, bind, tags_named
-from gateway.language.frames import Week
+from gateway.language.frames import Key, Week
 from gateway.language.names import NameIndex, own_words
 from gateway.language.parsing import Parsed, parse, words_of
 from gateway.language.phrases import Mention
 from gateway.language.skimming import timing_only
+from gateway.language.slots import Incomplete
 from gateway.language.timing import programme_schedule, schedule_for
 from gateway.language.understanding import Context, Understanding
 
@@ -28,19 +29,37 @@ def understand(text: str, context: Context) -> Understanding:
     with _INDEX_IN_USE:
         _INDEX.follow(context.directory)
         names, own = _mentions(text, _INDEX.version)
-        if own and context.selected:
-            models = {device.capabilities for device in context.selected}
-            own = tuple(m for m in own if any((m.sense, m.key) in own_words(model) for model in models))
-        if not own:
-            return _understand(text, names, context)
-        # A device's own words come first ("fan mode"), but must not hide the plain meaning ("eco mode").
+        models = {device.capabilities for device in context.selected} if own else set()
+
+        def known(sense: str, key: Key) -> bool:
+            return any((sense, key) in own_words(model) for model in models) if models else _INDEX.knows(sense, key)
+
+        own = tuple(m for m in own if known(m.sense, m.key))
+        # What can be a write is one, even if it spells the name or description of the command that carries it.
+        plain = tuple(m for m in own if m.sense != "command" or not known("setter", m.key))
         try:
-            return _understand(text, names + own, context)
-        except Refused as first:
+            return _own_words_first(text, names, plain, context)
+        except Refused as problem:
+            unread = isinstance(problem, NotUnderstood | Incomplete)
+            if plain == own or not (unread or (len(context.selected) == 1 and not isinstance(problem, Unclear))):
+                raise
             try:
-                return _understand(text, names, context)
-            except NotUnderstood:
-                raise first from None
+                return _understand(text, names + own, context)
+            except Refused as other:
+                raise other if unread and not isinstance(other, NotUnderstood) else problem from None
+
+
+def _own_words_first(text: str, names: Mentions, own: Mentions, context: Context) -> Understanding:
+    """A device's own words come first ("fan mode"), but must not hide the plain meaning ("eco mode")."""
+    try:
+        return _understand(text, names + own, context)
+    except Refused as first:
+        if not own:
+            raise
+        try:
+            return _understand(text, names, context)
+        except NotUnderstood:
+            raise first from None
 
 
 def understand_timing(text: str, now: Instant, timezone: str) -> tuple[Schedule | None, str | None]:

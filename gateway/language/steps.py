@@ -17,17 +17,20 @@ from gateway.language.abilities import (
     state_test,
     stated_unit,
     takes,
+    written_by,
 )
 from gateway.language.frames import Action, Key
 from gateway.language.meanings import Amount
+from gateway.language.names import SWITCHING, own_words
 from gateway.language.nouns import NOUNS
 from gateway.language.quantities import MOVING_VERBS, Setting
+from gateway.language.words import name_words
 
 Simple = Set | Adjust | Toggle | Invoke | Read
 
 _WHITES = {"warm white": 2700, "neutral white": 4000, "cool white": 6500}
 _STATE_VERBS = ("on", "off", "open", "close", "lock", "unlock")
-_COMMANDS = {"on": ("turn_on", "on", "start"), "off": ("turn_off", "off"), "stop": ("stop",)}
+_OPENED_BY_POWER = ("valve", "window", "door", "gate", "blind", "cover", "light", "fan")  # "shut the lights"
 
 
 @lru_cache(maxsize=4096)
@@ -63,9 +66,10 @@ class _Writer(Setting):
             yield from self._writes()
 
     def _command(self, verb: str) -> str | None:
-        return next((name for name in _COMMANDS.get(verb, (verb,)) if name in self._model.commands), None)
+        keys = (*SWITCHING.get(verb, ()), (verb,), *[("start",)] * (verb == "on"))
+        return next(filter(None, (own_words(self._model).get(("command", key)) for key in keys)), None)
 
-    def _invocation(self) -> Invoke:
+    def _invocation(self) -> Invoke | Set:
         name = own_name(self._model, "command", self._action.command)
         if self._values or self._property:
             raise NotUnderstood(f"I did not understand {self._said}; say 'run {name} with PARAMETER VALUE'.")
@@ -76,6 +80,10 @@ class _Writer(Setting):
             parameter = own_name(self._model, "parameter", key) if key else next(iter(declared))
             if parameter in given:
                 raise self._contradiction()
+            written = written_by(self._model, self._model.commands[name], parameter)
+            if written and len(self._action.arguments) == 1:
+                number, unit = (value.number, stated_unit(value)) if isinstance(value, Amount) else (value, None)
+                return Set(property=written, value=number, unit=unit)
             if isinstance(value, Amount) and stated_unit(value) and parameter in declared:
                 prop = declared[parameter]
                 if not prop.unit and not prop.role:  # a bare parameter is measured like the property of its name
@@ -236,6 +244,8 @@ class _Writer(Setting):
             yield Set(property=Role.LOCK, value=not on)
         elif state in ("open", "close") and self._noun in ("window", "door", "blind") and model.kind is not Kind.SWITCH:
             yield Set(property=Role.POSITION, value=on)
+        elif state in ("open", "close") and not (self._action.open_means_on or self._noun in _OPENED_BY_POWER):
+            raise Unfit("there is nothing to open or close; say 'turn on' or 'turn off'")
         elif on and (mode := self._noun_mode()):
             powered = bool(having(model, Role.POWER))
             yield from [Set(property=Role.POWER, value=True)] * powered
@@ -246,7 +256,19 @@ class _Writer(Setting):
         ):
             yield Set(property=Role.POSITION, value=on)
         else:
-            yield Set(property=Role.POWER, value=on)
+            yield from (Set(property=name, value=on) for name in self._relays())
+
+    def _relays(self) -> list[str]:
+        """Of a device's several switches, the one that the noun names, or each for "all"."""
+        words = {prop.name: name_words(prop.name) for prop in having(self._model, Role.POWER) if prop.role}
+        if len(words) < 2:
+            return [Role.POWER]
+        found = list(words)
+        if self._noun in ("fan", "light"):
+            other = "light" if self._noun == "fan" else "fan"
+            found = [n for n in words if self._noun in words[n]] or [n for n in words if other not in words[n]]
+        every = any(target.quantifier == "all" for target in self._action.targets)
+        return found if len(found) == 1 or (found and every) else [Role.POWER]
 
     def _sweeps(self) -> bool:
         return self._noun in (None, "device") and any(

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from device_adapters.capabilities import Capabilities, Command, Kind, Property, Role
+from device_adapters.device_agent.product import build_product
 from gateway.domain import plan as p
 from gateway.domain.checks import check_plan
 from gateway.domain.time import to_instant, zone
@@ -78,8 +79,56 @@ HOME = Directory(
 )
 
 
+def product(id_, name, properties, *, device=None, **commands):
+    """A device as its DeviceSpec would declare it. Each command is its description and then its parameters."""
+    declared = {
+        key: Command(name=key, label=label, parameters={each.name: each for each in taken})
+        for key, (label, *taken) in commands.items()
+    }
+    built = build_product(name, {each.name: each for each in properties}, declared, events=(), read_only=())
+    return Device(id_, device or id_, built.capabilities)
+
+
+def bare(name, type_, **rest):
+    return Property(name=name, type=type_, **rest)
+
+
+MODES = bare("mode", "enum", values=("off", "heat", "cool", "eco"))
+TARGET = bare("target_temperature", "float", unit="°C", min=5, max=35)
+LEVEL, SPEED = bare("level", "int", min=0, max=254), bare("speed", "enum", values=("fast", "slow", "off"))
+SWITCH = bare("switch", "bool")
+# Known only where they are selected.
+ODD_ONES = Directory(
+    [
+        product(
+            "stat",
+            "Thermostat",
+            [TARGET, MODES],
+            device="Living room",
+            set_target_temperature=("Set the target temperature", TARGET),
+            set_mode=("Switch the operating mode", MODES),
+        ),
+        product("bulb", "Bulb", [bare("is_on", "bool"), LEVEL], turn_on=("",), turn_off=("",), set_level=("", LEVEL)),
+        product("mixer", "Mixer", [LEVEL], set_level=("", LEVEL), pulse=("", LEVEL)),
+        product("bell", "Bell", [], turnOn=("",), silence=("Turn off",)),
+        product("whirl", "Fan", [SPEED], set_speed=("", SPEED)),
+        product("warmer", "Heater", [SWITCH, bare("power", "float", unit="W")], set_switch=("", SWITCH)),
+        product(
+            "opener",
+            "Opener",
+            [bare("door_state", "enum", values=("open", "closed"))],
+            open_door=("",),
+            close_door=("",),
+        ),
+        Device("gang", "gang", model(Kind.SWITCH, *(prop(f"state_l{n}", "bool", role="power") for n in (1, 2)))),
+        Device("combo", "combo", model(Kind.FAN, *(prop(n, "bool", role="power") for n in ("state", "fan_state")))),
+        Device("master", "Master bedroom light", LIGHT),
+    ]
+)
+
+
 def context(*selected, alone=False):
-    devices = [HOME.get(id_) for id_ in selected]
+    devices = [HOME.get(id_) or ODD_ONES.get(id_) for id_ in selected]
     return Context(NOW, ZONE, devices, Directory(devices) if alone else HOME)
 
 

@@ -1,7 +1,17 @@
 """Sentences with triggers, programmes and policies, through the API of a whole gateway."""
 
-from tests.support.rig import Rig
+import json
+from pathlib import Path
 
+import pytest
+
+from device_adapters.device_agent.spec import DeviceSpec
+from gateway.language.understanding import Context
+from tests.language.household import NOW, ZONE, meaning
+from tests.support.rig import Rig
+from tools.evaluate_language import Device, Directory
+
+SHARED = Path(__file__).parents[3] / "shared"
 WEEK = "Weekdays 21°C at 6:30, 17 at 9, 21 at 17:00 and 16 at 22:30; weekends 21 at 8 and 16 at 23."
 
 
@@ -34,3 +44,22 @@ async def test_the_configuration_supplies_the_place(tmp_path, broker):
         preview = await rig.call("POST", "/preview", {"text": text, "now": "2027-12-24T00:00:00Z", "count": 2})
 
     assert [instant[:13] for instant in preview["next"]] == ["2027-12-24T14", "2027-12-27T14"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "text", "written"),
+    [
+        ("thermostat.device-spec.json", "Set the target temperature to 24°C.", ("target_temperature", 24)),
+        ("thermostat.device-spec.json", "run set_mode with mode eco", ("mode", "eco")),
+        ("device-samples/device-agent/digital-pet.device-spec.json", "set fan speed to fast", ("fan_speed", "fast")),
+        ("device-samples/device-agent/digital-pet.device-spec.json", "turn off the fan", ("fan_speed", "off")),
+    ],
+)
+def test_a_published_spec_s_commands_do_not_hide_its_writes(spec, text, written):
+    if not (SHARED / spec).exists():
+        pytest.skip("the shared samples are absent")
+    device = Device(
+        "d", "d", DeviceSpec.model_validate(json.loads((SHARED / spec).read_bytes())).product().capabilities
+    )
+
+    assert meaning(text, Context(NOW, ZONE, [device], Directory([device]))) == "{}={}".format(*written)

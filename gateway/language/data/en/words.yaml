@@ -80,6 +80,7 @@ unit:
   "%": ["%", percent, per cent, pct, percentage]
   K: [k, kelvin, kelvins]
   W: [w, watt, watts]
+  kW: [kw, kilowatt, kilowatts]
   mired: [mired, mireds]
   ppm: [ppm]
   lx: [lx, lux]

@@ -7,6 +7,7 @@ says:
   all: 所有
   stop: 。
 # With no spaces, an unknown character cannot be told from a negation, so it is never taken for part of a name.
+open_means_on: true
 never_a_name: "[^a-z]"
 
 # ---- Numbers
