@@ -51,12 +51,14 @@ class Property:
     max: float | None = None
     step: float | None = None
     values: tuple[Scalar, ...] = ()  # the choices of an enum, or of a number that has a fixed few
+    only_reported: tuple[Scalar, ...] = ()  # further choices that cannot be set, such as "jammed"
     on: Scalar = True  # how a bool spells its two states
     off: Scalar = False
     inverted: bool = False  # `min` is 100% and `max` is 0%
     writable: bool = False
     readable: bool = True
     pollable: bool = False
+    expires_after: float | None = None  # seconds after which the device says that a reading no longer holds
     required: bool = True  # for a command's parameter
 
 
@@ -65,6 +67,7 @@ class Command:
     name: str
     label: str = ""
     parameters: dict[str, Property] = field(default_factory=dict)
+    sets: tuple[str, ...] = ()  # the properties that it is known to change
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -43,21 +43,22 @@ _RULES: tuple[tuple[Role, tuple[str, ...], tuple[str | None, ...], str], ...] = 
         r"(current|local|room|measured|actual|ambient|indoor|air)?temp(erature)?(current)?|(当前|室内)?温度",
     ),
     (Role.HUMIDITY, _NUMERIC, _LEVEL, r"(current|local|room|relative|indoor|air)?humidity|(当前)?湿度"),
-    (Role.MODE, _CHOICE, (None,), r"(system|hvac|operation|operating|work|working|thermostat)?mode|模式"),
+    (Role.MODE, _CHOICE, (None,), r"(system|hvac|ac|operation|operating|work|working|thermostat)?mode|模式"),
     (Role.PRESET, _CHOICE, (None,), r"preset(mode)?"),
     (Role.ECO, ("bool", "enum"), (None,), r"(eco|economy)(mode|enabled)?"),
     (
         Role.POWER,
         ("bool", "switch"),
         (None,),
-        r"(power|switch|relay)(state|on|switch)?|(is)?on|onoff|state|powered|output|开关|电源",
+        r"(power|switch|relay)(state|status|on|switch)?|(is)?(on|powered(on)?)|onoff|state|output|开关|电源",
     ),
     (Role.BRIGHTNESS, _NUMERIC, _LEVEL, r"brightness(level|pct|percent)?|dimmer|dimlevel|亮度"),
     (Role.COLOR, ("color",), (None,), r".*"),
     (Role.COLOR_TEMPERATURE, _NUMERIC, (None, "K", "mired"), r"colou?rtemp(erature)?(kelvin)?|ct|色温"),
-    (Role.SPEED, (*_NUMERIC, "enum"), _LEVEL, r"(fan)?speed|fan(mode|level)|风速"),
-    (Role.POSITION, _NUMERIC, _LEVEL, r"(cover|blind|curtain|shutter|door|gate)?position"),
+    (Role.SPEED, (*_NUMERIC, "enum"), _LEVEL, r"(fan)?speed(level)?|fan(mode|level)|风速"),
+    (Role.POSITION, _NUMERIC, _LEVEL, r"(current|cover|blind|curtain|shutter|door|gate)?position"),
     (Role.LOCK, ("bool",), (None,), r"(is|door)?lock(ed|state)?"),
+    (Role.LOCK, ("bolt",), (None,), r"(door)?(lock|bolt)?(state|status)?"),
     (Role.OPEN, ("bool",), (None,), r"(is|door|window)?open(ed)?"),
     (Role.OCCUPANCY, ("bool",), (None,), r"occupancy|occupied|presence|motion(detected)?"),
     (Role.BATTERY, _NUMERIC, _LEVEL, r"battery(level|percent|percentage)?|电量"),
@@ -80,6 +81,12 @@ def normal_unit(unit: object) -> str | None:
     return _UNITS.get(re.sub(r"[\s_]", "", unit).casefold(), unit.strip())
 
 
+def unit_in_name(name: str) -> str | None:
+    """`target_temp_f` is in degrees Fahrenheit."""
+    found = re.search(r"(temp|temperature|setpoint) (c|f|celsius|fahrenheit)$", name_words(name))
+    return normal_unit(found[2]) if found else None
+
+
 def types_for(role: Role) -> tuple[str, ...]:
     """The types that a property can have if it is given this role outright."""
     usual = next(types for candidate, types, _, _ in _RULES if candidate is role)
@@ -88,16 +95,18 @@ def types_for(role: Role) -> tuple[str, ...]:
     return usual if "enum" in usual else (*usual, "enum")
 
 
-def _fold(name: str) -> str:
+def fold(name: str) -> str:
+    """`Target-Temp` and `target_temp` alike."""
     return re.sub(r"[\W_]", "", name).casefold()
 
 
 def infer_role(prop: Property) -> Role | None:
     """The role that one property's name, type and unit suggest. See `with_roles` for a whole device."""
-    name, unit = _fold(prop.name), normal_unit(prop.unit)
-    is_switch = prop.type == "enum" and {str(value).casefold() for value in prop.values} == {"on", "off"}
+    name, unit = fold(prop.name), normal_unit(prop.unit)
+    choices = {str(value).casefold() for value in prop.values}
+    shape = "switch" if choices == {"on", "off"} else "bolt" if choices >= {"locked", "unlocked"} else None
     for role, types, units, names in _ROLES:
-        if (prop.type in types or (is_switch and "switch" in types)) and unit in units and names.fullmatch(name):
+        if (prop.type in types or shape in types) and unit in units and names.fullmatch(name):
             # Something that can be told to open is a door or a valve, not a contact.
             return Role.POSITION if role is Role.OPEN and prop.writable else role
     return None
@@ -112,7 +121,7 @@ def with_roles(properties: Iterable[Property]) -> dict[str, Property]:
     result = {}
     for prop in given:
         role = inferred.get(prop.name)
-        if role is Role.TEMPERATURE and prop.writable and not has_setpoint and _fold(prop.name) in _BARE_TEMPERATURE:
+        if role is Role.TEMPERATURE and prop.writable and not has_setpoint and fold(prop.name) in _BARE_TEMPERATURE:
             role = Role.TARGET_TEMPERATURE
         role = prop.role or (None if role in taken else role)
         result[prop.name] = replace(prop, role=role, unit=normal_unit(prop.unit))
@@ -121,7 +130,7 @@ def with_roles(properties: Iterable[Property]) -> dict[str, Property]:
 
 def name_words(name: str) -> str:
     """`setDoor_2` as lower-case words."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", name).casefold()
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-._\d]", " ", name).casefold()
 
 
 def infer_kind(properties: Iterable[Property], name: str = "") -> Kind:

@@ -7,6 +7,7 @@ from device_adapters.capabilities import Description
 from device_adapters.contract import Adapter, Call, CannotEncode, Encoded, Envelope, Write
 from device_adapters.device_agent.product import Product
 from device_adapters.device_agent.reports import EarlyReports, parse_report, readings, typed_data
+from device_adapters.device_agent.setters import order_for
 from device_adapters.device_agent.spec import DeviceSpec, check_product_id
 from device_adapters.device_agent.text_requests import read_text_request
 from device_adapters.device_agent.topics import Template, Topics
@@ -158,8 +159,10 @@ class DeviceAgentAdapter(Adapter):
         if isinstance(request, Write):
             if (setter := product.setters.get(request.property)) is None:
                 raise CannotEncode(f"no command in the DeviceSpec sets {shown(request.property)}")
-            command, parameters = setter.command, {setter.parameter: request.value}
-            expects = {request.property: request.value}
+            if (order := order_for(setter, request.value)) is None:
+                raise CannotEncode(f"no command in the DeviceSpec sets {request.property} to {shown(request.value)}")
+            command, parameters = order
+            expects = {request.property: request.value} if request.property in product.reportable else None
             if type(request.value) is float:
                 tolerance = abs(request.value) * _RELATIVE_TOLERANCE
         elif request.command in product.capabilities.commands:

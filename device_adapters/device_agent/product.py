@@ -1,30 +1,22 @@
-"""A DeviceSpec lists properties and commands apart. This works out which command writes which property."""
+"""A DeviceSpec lists properties and commands apart. This joins them into what a device can do."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
-from device_adapters.capabilities import Capabilities, Command, Property
-from device_adapters.roles import infer_kind, is_guarded, name_words, with_roles
+from device_adapters.capabilities import Capabilities, Command, Property, Role
+from device_adapters.device_agent.setters import NOT_A_SETTER, Setters, Writer, narrowed
+from device_adapters.device_agent.two_states import Pairs, is_harmless_cover
+from device_adapters.roles import fold, infer_kind, infer_role, is_guarded, name_words, unit_in_name, with_roles
 
-_FAMILIES = {"int": "float", "enum": "string"}
-# A write may be resent, so a command that changes a value by some amount must never carry one.
-_NOT_A_SETTER = re.compile(
-    r"\b(notify|toggle|adjust|step|add|subtract|(in|de)cre(ase|ment)|inc|dec|raise|lower|reduce|up|down|by"
-    r"|get|read|query|report|calibrate|delete|remove)\b"
-)
-
-
-class Setter(NamedTuple):
-    command: str
-    parameter: str
+_MAY_BE_SETPOINT = re.compile(r"set|target|desired|wanted|^temp(erature)?(c|f|celsius|fahrenheit)?$|温度")
+_LEVELS = {Role.SPEED: re.compile(r"\bfan\b"), Role.BRIGHTNESS: re.compile(r"\b(light|lamp|bulb|dimmer)\b")}
 
 
 @dataclass(frozen=True, slots=True)
 class Product:
     capabilities: Capabilities
-    setters: dict[str, Setter]
+    setters: dict[str, Writer]
     # The properties as declared. A device may report values that its setter does not take.
     reportable: dict[str, Property]
 
@@ -37,36 +29,93 @@ def build_product(
     events: tuple[str, ...],
     read_only: Collection[str],
 ) -> Product:
-    setters: dict[str, Setter] = {}
-    bound = dict(declared)
-    for prop in declared.values():
-        if prop.name not in read_only and (setter := _find_setter(prop, commands.values(), declared)):
-            setters[prop.name] = setter
-            parameter = commands[setter.command].parameters[setter.parameter]
-            bound[prop.name] = replace(_narrowed(prop, parameter, setter.command), writable=True)
+    pairs = Pairs(name, commands.values())
+    unreported = _unreported_setpoint(declared, commands)
+    reportable, declared = declared, declared | unreported
+    meant = with_roles(declared.values())
+    implied = {
+        prop.name: role
+        for prop in meant.values()
+        if not prop.role and (role := pairs.role_in_context(prop, meant) or _free_role(prop, name, meant))
+    }
+    implied = {key: role for key, role in implied.items() if list(implied.values()).count(role) == 1}
+    meant |= {key: replace(meant[key], role=role) for key, role in implied.items()}
+
+    finder, setters, bound = Setters(meant, commands), {}, {}
+    touched: dict[str, list[str]] = {key: [] for key in commands}
+    for key, prop in meant.items():
+        bound[key] = declared[key]
+        if key not in read_only:
+            pair = pairs.find(prop, meant)
+            carriers = [carrier for rank in finder.carriers(prop) for carrier in rank]
+            for command in {*(order.command for order in pair.values()), *(carrier.command for carrier in carriers)}:
+                touched[command].append(key)
+            if writer := finder.find(prop) or pair:
+                setters[key] = writer
+                bound[key] = _writable(declared[key], writer, commands)
     properties = with_roles(bound.values())
+    for key, role in implied.items():
+        is_contact = role is Role.POSITION and key not in setters
+        properties[key] = replace(properties[key], role=Role.OPEN if is_contact else role)
+        if role is Role.POWER and properties[key].type == "int":
+            properties[key] = replace(properties[key], type="bool", on=1, off=0, values=(), min=None, max=None)
 
     # Calling a command by name must not be a way round a property's range.
-    commands = {key: _within_ranges(command, declared) for key, command in commands.items()}
-    for written, (command, key) in setters.items():
-        parameters = commands[command].parameters
-        limited = replace(properties[written], name=key, required=parameters[key].required, writable=False)
-        commands = {**commands, command: replace(commands[command], parameters={**parameters, key: limited})}
+    commands = {key: replace(_within_ranges(c, declared), sets=tuple(touched[key])) for key, c in commands.items()}
+    for written, writer in setters.items():
+        if not isinstance(writer, dict):
+            key, parameters = writer.parameter, commands[writer.command].parameters
+            limited = replace(properties[written], name=key, required=parameters[key].required, writable=False)
+            commands[writer.command] = replace(commands[writer.command], parameters={**parameters, key: limited})
 
+    # Something that only opens and closes may be a door, unless the product says that it is not.
+    opens = {prop.type for prop in properties.values() if prop.writable and prop.role is Role.POSITION}
+    may_be_door = bool(opens) and not opens & {"int", "float"} and not is_harmless_cover(" ".join([name, *commands]))
     capabilities = Capabilities(
         kind=infer_kind(properties.values(), name),
         model=name,
         properties=properties,
         commands=commands,
         events=events,
-        guarded=is_guarded(properties.values(), name, commands=commands.keys() - {"notify"}),
+        guarded=may_be_door or is_guarded(properties.values(), name, commands=commands.keys() - {"notify"}),
     )
-    return Product(capabilities, setters, declared)
+    return Product(capabilities, setters, reportable)
+
+
+def _free_role(prop: Property, product: str, properties: dict[str, Property]) -> Role | None:
+    """A role that the name only hints at, and so gets only if no other property has it."""
+    role = None
+    if unit_in_name(prop.name):
+        role = infer_role(replace(prop, name=name_words(prop.name).rpartition(" ")[0]))
+    elif prop.type in ("int", "float") and prop.unit in (None, "%"):
+        levels = [level for level, nouns in _LEVELS.items() if nouns.search(name_words(product))]
+        if fold(prop.name) in ("level", "percentage") and len(levels) == 1:
+            role = levels[0]
+        elif fold(prop.name) == "targetposition":
+            role = Role.POSITION
+    return role if all(other.role is not role for other in properties.values()) else None
+
+
+def _unreported_setpoint(declared: dict[str, Property], commands: dict[str, Command]) -> dict[str, Property]:
+    """An infrared remote takes a target temperature without having a property for it."""
+    if any(_MAY_BE_SETPOINT.search(fold(name)) or p.role is Role.TARGET_TEMPERATURE for name, p in declared.items()):
+        return {}
+    target = Property(name="target_temperature", type="float", role=Role.TARGET_TEMPERATURE, readable=False)
+    named = {key: c for key, c in commands.items() if re.fullmatch("set(target)?temp(erature)?", fold(key))}
+    return {target.name: target} if Setters(with_roles([*declared.values(), target]), named).find(target) else {}
+
+
+def _writable(prop: Property, writer: Writer, commands: dict[str, Command]) -> Property:
+    if isinstance(writer, dict):
+        settable = replace(prop, values=tuple(value for value in prop.values if value in writer))
+    else:
+        settable = narrowed(prop, commands[writer.command].parameters[writer.parameter], writer.command)
+    return replace(settable, writable=True, only_reported=tuple(v for v in prop.values if v not in settable.values))
 
 
 def _within_ranges(command: Command, properties: dict[str, Property]) -> Command:
     """A parameter that is named after a property and has no range or unit of its own takes the property's."""
-    if _NOT_A_SETTER.search(name_words(command.name)):
+    if NOT_A_SETTER.search(name_words(command.name)):
         return command
     parameters = {
         key: replace(parameter, min=prop.min, max=prop.max, step=prop.step, unit=prop.unit)
@@ -76,54 +125,3 @@ def _within_ranges(command: Command, properties: dict[str, Property]) -> Command
         for key, parameter in command.parameters.items()
     }
     return replace(command, parameters=parameters)
-
-
-def _find_setter(prop: Property, commands: Iterable[Command], properties: Collection[str]) -> Setter | None:
-    found = [Setter(c.name, key) for c in commands if (key := _carrier(prop, c, properties))]
-    for group in (
-        [setter for setter in found if setter.command == f"set_{prop.name}"],
-        [setter for setter in found if "set" in name_words(setter.command).split()],
-        found,
-    ):
-        if group:
-            # Between equally likely commands, picking one would be a guess.
-            return group[0] if len(group) == 1 else None
-    return None
-
-
-def _carrier(prop: Property, command: Command, properties: Collection[str]) -> str | None:
-    """The parameter through which this command, given nothing else, sets the property."""
-    parameters = command.parameters
-    required = [key for key, parameter in parameters.items() if parameter.required]
-    if command.name == f"set_{prop.name}":
-        keys = [prop.name] if prop.name in parameters else [k for k in required or parameters if k not in properties]
-    else:
-        keys = [prop.name] if prop.name in parameters and not _NOT_A_SETTER.search(name_words(command.name)) else []
-    if len(keys) != 1 or set(required) - set(keys):
-        return None
-    own, its = prop.type, parameters[keys[0]].type
-    return keys[0] if _FAMILIES.get(own, own) == _FAMILIES.get(its, its) else None
-
-
-def _narrowed(prop: Property, parameter: Property, command: str) -> Property:
-    """The property within the limits of both itself and the parameter that sets it."""
-    pair = f"the property {prop.name} and the parameter {parameter.name} of {command}"
-    if prop.unit and parameter.unit and prop.unit != parameter.unit:
-        raise ValueError(f"{pair} are in {prop.unit} and {parameter.unit}; give them one unit")
-    low = max((end for end in (prop.min, parameter.min) if end is not None), default=None)
-    high = min((end for end in (prop.max, parameter.max) if end is not None), default=None)
-    values = tuple(v for v in prop.values or parameter.values if not parameter.values or v in parameter.values)
-    if (low is not None and high is not None and low > high) or (prop.values and not values):
-        raise ValueError(f"{pair} have no value in common; make their ranges or choices overlap")
-    steps = [step for step in (prop.step, parameter.step) if step]
-    if (prop.type, parameter.type) == ("float", "int"):
-        steps.append(1)
-    return replace(
-        prop,
-        type="enum" if values and prop.type == "string" else prop.type,
-        unit=prop.unit or parameter.unit,
-        min=low,
-        max=high,
-        step=max(steps, default=None),
-        values=values,
-    )

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, 
 from device_adapters.capabilities import Capabilities, Command, Property, Role, Scalar, ValueType
 from device_adapters.device_agent.product import Product, build_product
 from device_adapters.payloads import is_id, parse_json, printable, reading, shown
-from device_adapters.roles import normal_unit, types_for
+from device_adapters.roles import normal_unit, types_for, unit_in_name
 
 MAX_SPEC_BYTES = 256 * 1024
 MAX_ENTRIES = 256
@@ -89,6 +89,10 @@ class ValueSpec(_Part):
                 raise ValueError(f"the choice {shown(choice)} has control characters; remove them")
         if self.role and self.type not in (types := types_for(self.role)):
             raise ValueError(f"the role {self.role} does not suit the type {self.type}; use {' or '.join(types)}")
+        if self.role is Role.LOCK and {"open", "closed"} <= {str(choice).casefold() for choice in self.enum}:
+            raise ValueError(
+                "a lock's choices cannot be open and closed; use locked and unlocked, or the role position"
+            )
         return self
 
     def as_property(self, name: str) -> Property:
@@ -99,7 +103,7 @@ class ValueSpec(_Part):
             type="enum" if self.type == "string" and choices else self.type,
             role=self.role,
             label=printable(self.description),
-            unit=normal_unit(printable(self.unit or "")),
+            unit=normal_unit(printable(self.unit or "")) or unit_in_name(name),
             min=self.min,
             max=self.max,
             step=self.step,

@@ -16,6 +16,7 @@ _COMMON = """
 _SIMPLE = """
     unit_of_meas=unit_of_measurement stat_cla=state_class sug_dsp_prc=suggested_display_precision ops=options
     off_dly=off_delay pl_prs=payload_press pl_rst=payload_reset evt_typ=event_types stype=subtype pl=payload
+    exp_aft=expire_after
 """
 _CLIMATE = """
     mode_cmd_t=mode_command_topic mode_cmd_tpl=mode_command_template
@@ -41,6 +42,8 @@ _CLIMATE = """
     min_hum=min_humidity max_hum=max_humidity pow_cmd_t=power_command_topic pow_cmd_tpl=power_command_template
     curr_temp_t=current_temperature_topic curr_temp_tpl=current_temperature_template
     curr_hum_t=current_humidity_topic curr_hum_tpl=current_humidity_template
+    hold_cmd_t=hold_command_topic hold_cmd_tpl=hold_command_template
+    hold_stat_t=hold_state_topic hold_stat_tpl=hold_state_template
     act_t=action_topic act_tpl=action_template
 """
 _LIGHT = """

@@ -40,6 +40,7 @@ class Aspect:
     tolerance: float = 0.0
     # The readings that would prove a write, where that is not simply this aspect reporting the written value.
     proof: Callable[[Any], Iterable[tuple["Aspect", Any]]] | None = None
+    implied_by: Source | None = None  # another aspect's topic, where that also says something of this one
     optimistic: bool = False
     name: str = ""
 

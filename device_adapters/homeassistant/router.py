@@ -205,10 +205,11 @@ class Router:
                 continue
             try:
                 for aspect in entity.aspects:
-                    if aspect.source and aspect.source.topic == topic:
-                        if (value := aspect.source.value(payload)) is not SILENT:
-                            values[aspect.name] = value
-                        yield from _pause(topic, payload)
+                    for source in (aspect.implied_by, aspect.source):
+                        if source and source.topic == topic:
+                            if (value := source.value(payload)) is not SILENT:
+                                values[aspect.name] = value
+                            yield from _pause(topic, payload)
                 for signal in entity.signals:
                     if fresh and signal.source.topic == topic:
                         if isinstance(data := signal.source.value(payload), dict):

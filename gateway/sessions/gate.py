@@ -33,9 +33,10 @@ def names_for(request: Write | Call, capabilities: Capabilities) -> set[str]:
     commands = capabilities.commands
     if isinstance(request, Write):
         written = {request.property}
-        names = {name for name, command in commands.items() if request.property in command.parameters}
+        names = {name for name, command in commands.items() if written & {*command.parameters, *command.sets}}
     else:
         written = {*request.parameters, request.command.removeprefix("set_")}
+        written.update(commands[request.command].sets if request.command in commands else ())
         names = {request.command}
     for prop in (capabilities.properties[name] for name in written & capabilities.properties.keys()):
         names |= {prop.name, f"set_{prop.name}", prop.role or prop.name}

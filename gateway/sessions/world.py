@@ -46,6 +46,8 @@ class World:
         age, limit = device.age_seconds(name, self.clock.now()), self.hub.delivery.stale_after(device)
         if name not in device.state:
             raise Stale(f"there is no reading of {name} yet")
+        if (prop := device.capabilities.properties.get(name)) and prop.expires_after:
+            limit = min(limit, prop.expires_after)
         if age is None:
             raise Stale(f"the reading of {name} is stale: it was retained or replayed, so its age is unknown")
         if age > limit:

@@ -63,7 +63,7 @@ def proves(events, device, encoded):
     state = {k: v for e in only(Reported, events) if e.device == device and e.fresh for k, v in e.values.items()}
 
     def matches(name, wanted):
-        if isinstance(wanted, int | float) and isinstance(state.get(name), int | float):
+        if {type(wanted), type(state.get(name))} <= {int, float}:
             return abs(state[name] - wanted) <= encoded.tolerance
         return state.get(name) == wanted
 

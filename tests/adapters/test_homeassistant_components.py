@@ -3,7 +3,8 @@
 import orjson
 import pytest
 
-from device_adapters.contract import Call, CannotEncode, Write
+from device_adapters.contract import Call, CannotEncode, Encoded, Write
+from device_adapters.events import Reported
 from gateway.domain.values import resolve_write
 from tests.adapters.cases.homeassistant import HALL, HEATER, capabilities, config, home, sent, state
 from tests.adapters.contract import ENVELOPE, message, proves
@@ -252,3 +253,46 @@ def test_a_template_that_gives_nothing_sends_nothing():
     bench = home(config("fan", "main", **FAN, pct_cmd_tpl="{{ {1: 'low'}[value] | default('') }}"))
     with pytest.raises(CannotEncode, match="gives nothing for 2"):
         sent(bench, Write("speed", 2))
+
+
+@pytest.mark.parametrize(
+    ("device_class", "heard", "confirmed"),
+    [
+        ("garage", [("state", "open")], True),
+        ("garage", [("at", "0"), ("state", "opening"), ("state", "open")], True),
+        ("garage", [("at", "40"), ("state", "closed"), ("state", "open")], True),
+        ("garage", [("at", "40"), ("state", "open")], False),
+        ("garage", [("state", "opening")], False),
+        ("blind", [("state", "open")], False),
+    ],
+)
+def test_a_door_that_says_open_is_open_unless_it_stopped_part_way(device_class, heard, confirmed):
+    bench = home(config("cover", "main", **BLIND, dev_cla=device_class))
+    encoded = bench.adapter.encode(HALL, write(bench, "position", True), ENVELOPE)
+    assert proves(bench.deliver(*(message(*one) for one in heard)), HALL, encoded) is confirmed
+
+
+def test_old_firmwares_holds_are_presets():
+    bench = home(config("climate", "main", hold_cmd_t="set", hold_stat_t="state", hold_modes=["eco", "boost"]))
+    assert sent(bench, write(bench, "eco", True)) == [("set", "eco")]
+    assert sent(bench, cleared := write(bench, "preset", "none")) == [("set", "off")]
+    assert proves(bench.deliver(message("state", "off")), HALL, bench.adapter.encode(HALL, cleared, ENVELOPE))
+
+
+def test_a_tolerance_does_not_make_off_pass_for_on():
+    assert not proves([Reported(HALL, {"power": False})], HALL, Encoded((), expects={"power": True}, tolerance=2))
+
+
+async def test_a_reading_is_not_acted_on_once_it_has_expired(rig):
+    keys = {"stat_t": "probe", "dev_cla": "temperature", "unit_of_meas": "°C", "exp_aft": 90, "dev": {"ids": "probe"}}
+    rig.stage.publish("homeassistant/sensor/probe/config", keys)
+    await rig.settle()
+    await rig.settle()
+    rig.stage.publish("probe", b"20")
+    await rig.settle()
+    (device,) = (await rig.call("GET", "/devices"))["items"]
+    task = await rig.task(
+        "Every minute, if the temperature is above 30°C, read the temperature", devices=[device["id"]]
+    )
+    await rig.advance(120)
+    assert ["stale" in str(run) for run in await rig.runs(task)] == [False, True]

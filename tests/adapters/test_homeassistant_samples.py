@@ -30,7 +30,8 @@ def messages(name):
 
 def test_abbreviations_agree_with_home_assistants_table():
     table = load("abbreviations")
-    assert abbreviations.ENTITY.items() <= table["entity"].items()
+    current = {short: long for short, long in abbreviations.ENTITY.items() if not long.startswith("hold_")}
+    assert current.items() <= table["entity"].items()
     assert abbreviations.DEVICE.items() <= table["device"].items()
 
 

@@ -1,6 +1,7 @@
 """Components with one value or one command. Its name is left empty, to be taken from the entity's."""
 
 import re
+from dataclasses import replace
 
 from device_adapters.capabilities import Property, Role
 from device_adapters.events import Message
@@ -39,6 +40,8 @@ def switch(config: Config) -> Entity:
 def _reading(config: Config, prop: Property, source: Source | None) -> Entity:
     if source is None:
         raise BadPayload("state_topic is missing")
+    if (seconds := config.number("expire_after", 0)) > 0:
+        prop = replace(prop, expires_after=seconds)
     return Entity(config.aspect(prop, source, None))
 
 

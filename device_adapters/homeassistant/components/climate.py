@@ -42,8 +42,24 @@ def _choice(config: Config, key: str, default: tuple[str, ...], role: Role | Non
     return config.channel(prop, f"{key}_", (f"{key}_state_template", "value_template"))
 
 
+def _holds(config: Config, holds: tuple[str, ...]) -> list[Aspect]:
+    """Old firmware calls its presets holds, and clears one with `off`, which must not pass for a mode."""
+    choices = tuple(dict.fromkeys("none" if hold == "off" else hold for hold in (*holds, "off")))
+    prop = Property(name="preset", type="enum", role=Role.PRESET, values=choices)
+    listed_choice = typed(prop)
+    return config.channel(
+        prop,
+        "hold_",
+        ("hold_state_template", "value_template"),
+        parse=lambda text: listed_choice("none" if text == "off" else text),
+        spell=lambda value: "off" if value == "none" else value,
+    )
+
+
 def _presets(config: Config) -> list[Aspect]:
     listed = config.choices("preset_modes")
+    if not listed and (holds := config.choices("hold_modes")):
+        return _holds(config, holds)
     # `none` is never listed, yet it is how a preset is cleared.
     choices = tuple(dict.fromkeys((*listed, "none"))) if listed else ()
     prop = Property(name="preset", type="enum", role=Role.PRESET, values=choices)

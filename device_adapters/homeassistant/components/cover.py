@@ -75,6 +75,28 @@ def _ends_by_command(position: Aspect, ends: Aspect) -> None:
         ends.proof = lambda is_open: [(position, 100 if is_open else 0)]
 
 
+def _position_from_state(position: Aspect, ends: Aspect) -> None:
+    """A door may announce a position topic and not use it. Its "open" is fully open unless it said how far it is."""
+    if not ((measured := position.source) and (state := ends.source)):
+        return
+    is_part_way = False
+
+    def measure(text: str) -> Any:
+        nonlocal is_part_way
+        if (percent := measured.parse(text)) is not SILENT:
+            is_part_way = 0 < percent < 100
+        return percent
+
+    def imply(text: str) -> Any:
+        nonlocal is_part_way
+        if (is_open := state.parse(text)) is False:
+            is_part_way = False
+            return 0
+        return 100 if is_open is True and not is_part_way else SILENT
+
+    position.source, position.implied_by = measured._replace(parse=measure), state._replace(parse=imply)
+
+
 def cover(config: Config) -> Entity:
     outlet = config.outlet("command_topic")
     # A payload of null means that the cover cannot do it.
@@ -99,8 +121,11 @@ def cover(config: Config) -> Entity:
         ("position_topic", "position_template", "set_position_topic", "set_position_template"),
         "position",
     )
+    entity.guarded = config.text("device_class") in ("garage", "gate", "door")
     if position and entity.aspects:
         _ends_by_command(position[0], entity.aspects[0])
+        if entity.guarded:
+            _position_from_state(position[0], entity.aspects[0])
     tilt = _percentage(
         config,
         Property(name="tilt", type="int", unit="%", min=0, max=100),
@@ -111,7 +136,6 @@ def cover(config: Config) -> Entity:
         aspect.optimistic = config.flag("tilt_optimistic")
     entity.aspects += [*position, *tilt, *status]
     entity.kind = Kind.COVER
-    entity.guarded = config.text("device_class") in ("garage", "gate", "door")
     return entity
 
 
