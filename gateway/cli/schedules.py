@@ -11,6 +11,11 @@ from gateway.cli.policies import panel_option
 from gateway.domain.errors import Refused, quoted
 from gateway.domain.time import zone
 
+_RECURRING = ("count", "starts_at", "ends_at", "except_dates", "except_holidays", "jitter_seconds")
+_TAKES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("interval", "cron", "calendar", "sun"), _RECURRING),
+    **dict.fromkeys(("state", "event", "presence"), ("cooldown_seconds",)),
+}
 _option = partial(panel_option, "Schedule")
 
 Count = Annotated[int | None, _option("--count", "End after this many runs.", "N")]
@@ -76,5 +81,10 @@ class Limits:
             jitter_seconds=self.jitter,
             cooldown_seconds=self.cooldown,
         )
+        takes = _TAKES.get(schedule.get("kind", ""), ())
+        if unfit := [name for name in fields if name not in takes]:
+            raise Refused(
+                f"A schedule of the kind {quoted(schedule.get('kind'))} has no `{unfit[0]}`; drop that option."
+            )
         rest = {name: value for name, value in request.items() if name != "when"}
         return rest | {"schedule": schedule | fields, "timezone": timezone}

@@ -59,7 +59,7 @@ async def test_pause_resume_and_cancel_by_id_name_and_it(rig, chat):
     await chat.say("Cancel Night")
     assert await statuses(rig) == ["scheduled", "cancelled"]
     assert "read-only" in await chat.say("/schedule pause timer-002")
-    assert "nothing was changed" in await chat.say("pause timer-001 until Monday")
+    assert "nothing was changed" in await chat.say("pause timer-001 on Mondays")
     assert "no task timer-009" in await chat.say("pause timer-001 and timer-009")
     assert await statuses(rig) == ["scheduled", "cancelled"]
 

@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from urllib.request import urlopen
 
+from gateway.cli.task_display import print_preview
 from tests.cli.conftest import cli, device, gateway, invoke, mosquitto, new_device  # noqa: F401
 from tests.planning.support import EVERY_DAY, target
 
@@ -67,3 +68,10 @@ def test_a_copied_programme_is_synced(cli, gateway, device, new_device):
         command = pool.submit(other.obey)
         assert "confirmed" in cli("sync", other.name).out
     assert command.result()["params"] == {"target_temperature": 19}
+
+
+def test_a_preview_does_not_promise_that_a_model_sends_nothing(gateway, device, capsys):
+    preview = gateway.api.post("/preview", {"text": "Every 2 hours, set 21°C", "devices": [device.id]})
+    print_preview(preview | {"plan": {"steps": [{"step": "ask_agent", "prompt": "Save power"}]}, "writes": []})
+    shown = capsys.readouterr().out
+    assert "whatever the model decides" in shown and "nothing" not in shown

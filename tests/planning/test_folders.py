@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from gateway.scheduler import restore
+from gateway.store.database import open_engine
 from tests.models.scripted import ScriptedModel, call, finished, give_model
 from tests.planning.support import planned, target
 from tests.support.rig import Rig, eventually
@@ -134,3 +136,26 @@ async def test_a_model_is_told_the_name_and_reads_that_file_alone(rig, inbox, mo
     assert "prices.txt" in json.dumps(model.requests[0])
     assert json.loads(model.results[0])["text"] == "cheap until 6"
     assert "the secret" not in json.dumps(model.requests)
+
+
+async def test_more_files_than_a_task_may_have_runs_all_fire_in_turn(rig, inbox):
+    task = await watching(rig, {"step": "notify", "text": "Arrived"})
+    for number in range(130):
+        (inbox / f"{number:03}").write_text("x")
+    await wait_out(rig)
+    await wait_out(rig)
+    assert sorted(await fired(rig, task)) == [(f"{number:03}", "created") for number in range(130)]
+
+
+async def test_a_restored_backup_does_not_fire_a_file_again(rig, inbox):
+    task = await watching(rig)
+    await rig.advance(1)
+    await rig.stop()
+    (inbox / "handled-since-the-backup").write_text("x")
+    engine = open_engine(rig.parts.database.path)
+    with engine.begin() as connection:
+        restore.settle(connection, rig.clock.now())
+    engine.dispose()
+    await rig.start()
+    await wait_out(rig)
+    assert await fired(rig, task) == []

@@ -9,6 +9,8 @@ lists:
   timing: (schedule|time|timing)
   alter: (change|update|edit|modify|reschedule|move|set|switch|make)
   be: (is|are)
+  coming: "((what is|what's|whats) (scheduled|planned|happening|on the agenda)|what (happens|will happen)|[show|show me] [the|my] agenda)"
+  away: (holiday|vacation|away)
   what: (what is|what's|whats|what are)
   state: (on|off|open|closed|locked|unlocked|online|offline|running|connected)
 
@@ -21,6 +23,25 @@ after:
 requests:
   help: [help, "what can (you do|i say)", "/help", "/schedule help", "/?"]
   devices: ["<show> <my> devices", "(what|which) devices (are there|do i have|can i use)", devices, /devices]
+  agenda_today: ["(<coming>|/agenda) [for] today [(for|in|to) {device}]", "<coming> (for|in|to) {device} today"]
+  agenda_tomorrow: ["(<coming>|/agenda) [for] tomorrow [(for|in|to) {device}]", "<coming> (for|in|to) {device} tomorrow"]
+  agenda: ["<coming> [for] this week", "<coming> (for|in|to) {device} [this week]", "[<show>] [the|my] agenda", "/agenda [{device}]"]
+  sync: ["/sync [{device}]", "(sync|resync) [{device}]", "put {device} back on [its] schedule"]
+  holiday_end: ["/holiday (off|end)", "(end|stop|turn off) [the|my] <away> [mode]", "<away> mode off"]
+  holiday:
+    - "/holiday [on] [until {text}]"
+    - "/holiday {device} [until {text}]"
+    - "[start|turn on] <away> mode [on] [for {device}] [(until|till) {text}]"
+    - "(i am|i'm|we are|we're) [on] <away> (until|till) {text}"
+  unskip:
+    - "/schedule unskip {task}"
+    - "(unskip|don't skip|do not skip) [the next run of] {task} [after all]"
+    - "undo the skip (of|for) {task}"
+  skip: ["/schedule skip {task}", "skip [the] next run (of|for) {task}", "skip {task} (once|next time)", "skip {task}"]
+  pause_until:
+    - "/schedule pause_until {id} {text}"
+    - "(/schedule pause|pause|suspend|disable) {task} (until|till) {text}"
+  copy: ["[/schedule] copy {task} to {text}", "/schedule copy {id} {text}"]
   list_finished: ["[<show>] <my> (completed|finished|cancelled|canceled|past) <nouns>", "/schedule list (completed|finished)"]
   list_paused: ["[<show>] <my> paused <nouns>", "(what|which) [<nouns>] <be> paused", /schedule list paused]
   list:

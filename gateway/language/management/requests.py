@@ -30,6 +30,16 @@ class Verb(StrEnum):
     RUN = auto()
     RENAME = auto()
     CHANGE = auto()
+    SKIP = auto()
+    UNSKIP = auto()
+    PAUSE_UNTIL = auto()
+    COPY = auto()
+    AGENDA = auto()
+    AGENDA_TODAY = auto()
+    AGENDA_TOMORROW = auto()
+    SYNC = auto()
+    HOLIDAY = auto()
+    HOLIDAY_END = auto()
 
 
 class By(Enum):

@@ -6,6 +6,7 @@ from gateway.service.chat import approving, wording
 from gateway.service.chat.instructing import Instructing
 from gateway.service.chat.managing import LISTS, Managing, command
 from gateway.service.chat.memory import Answer, Turn, choice
+from gateway.service.chat.planning import PLANS, Planning
 from gateway.service.chat.results import Results
 from gateway.service.chat.state import State
 from gateway.service.core import Core
@@ -17,7 +18,8 @@ class Dispatch:
         self._core = core
         self._state = State(parts, core)
         self.instructing = Instructing(parts, core, results, self._state)
-        self._managing = Managing(parts, core, self.instructing)
+        self._planning = Planning(parts, core)
+        self._managing = Managing(parts, core, self.instructing, self._planning)
 
     async def managed(self, turn: Turn, text: str) -> Answer | None:
         """The answer, unless the text is an instruction or nothing that is known."""
@@ -44,6 +46,8 @@ class Dispatch:
                 return await self.instructing.carry_out(turn, request.text, needs_time=request.verb is Verb.ADD)
             case Verb.APPROVALS | Verb.APPROVE | Verb.DENY:
                 return None if " " in request.text else approving.decide(self._core, turn, request)
+            case verb if verb in PLANS:
+                return await self._planning.answer(turn, request, text)
             case verb if verb in LISTS:
                 return await self._managing.list(turn, verb)
         return await self._about_tasks(turn, request, text)
@@ -74,7 +78,7 @@ class Dispatch:
             if not (surely_a_task or found.exact):
                 if not found.tasks or reference.by is By.ALL or not self._is_foreign(turn, text):
                     return None
-                if request.verb in (Verb.PAUSE, Verb.RESUME):
+                if request.verb in (Verb.PAUSE, Verb.PAUSE_UNTIL, Verb.RESUME, Verb.SKIP):
                     # "Stop the heating" must not look done when only a task about it was paused.
                     return self._managing.which(
                         "I did not understand that for a device. Is a task meant?", request, found.tasks

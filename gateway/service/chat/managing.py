@@ -7,12 +7,13 @@ from pydantic import ValidationError
 
 from gateway.domain.errors import Conflict, Refused, Unclear, listed, quoted
 from gateway.domain.tasks import FINISHED, TaskStatus
-from gateway.language.management.requests import By, Request, Verb, unquoted
+from gateway.language.management.requests import By, Request, Verb, spellings, unquoted
 from gateway.service.chat import finding, wording
 from gateway.service.chat.changing import edit_for
 from gateway.service.chat.finding import MAX_AT_ONCE, OPEN, Found
 from gateway.service.chat.instructing import Instructing
 from gateway.service.chat.memory import Answer, Turn, choice, confirmation
+from gateway.service.chat.planning import Planning
 from gateway.service.core import Core
 from gateway.service.fields import MAX_NAME_LENGTH
 from gateway.service.history import RunQuery
@@ -24,8 +25,9 @@ LISTS = {Verb.LIST: OPEN, Verb.LIST_PAUSED: (TaskStatus.PAUSED,), Verb.LIST_FINI
 
 ANY_TASK = "timer-000"  # stands for the answer in a question about which task is meant
 
-_HARMLESS = (Verb.SHOW, Verb.HISTORY, Verb.PAUSE, Verb.RESUME)
-_FOR_SEVERAL = (Verb.SHOW, Verb.PAUSE, Verb.RESUME, Verb.CANCEL, Verb.DELETE)
+_UNDOABLE = (Verb.PAUSE, Verb.PAUSE_UNTIL, Verb.RESUME, Verb.SKIP, Verb.UNSKIP)
+_HARMLESS = (Verb.SHOW, Verb.HISTORY, *_UNDOABLE)
+_FOR_SEVERAL = (Verb.SHOW, *_UNDOABLE, Verb.CANCEL, Verb.DELETE)
 _MAX_CHOICES = 8
 _SHOWN_RUNS = 5
 
@@ -44,10 +46,11 @@ def command(request: Request, task_id: str, text: str | None = None) -> str:
 
 
 class Managing:
-    def __init__(self, parts: Parts, core: Core, instructing: Instructing) -> None:
+    def __init__(self, parts: Parts, core: Core, instructing: Instructing, planning: Planning) -> None:
         self._database = parts.database
         self._core = core
         self._instructing = instructing
+        self._planning = planning
 
     async def list(self, turn: Turn, verb: Verb) -> Answer:
         found = await self._database.read(finding.visible, turn, LISTS[verb], wording.MAX_LINES + 1)
@@ -78,6 +81,11 @@ class Managing:
             return self.which("Which task is meant?", request, tasks)
         if len(tasks) > MAX_AT_ONCE:
             raise Refused(f"That is more than {MAX_AT_ONCE} tasks; name some, or use the command line.")
+        if verb is Verb.PAUSE_UNTIL and request.tasks.by is By.ALL:
+            # One that was paused for good must not come back on with the others.
+            tasks = [task for task in tasks if task["status"] != TaskStatus.PAUSED]
+            if not tasks:
+                return Answer("Every task is paused already, so nothing was changed.")
         task_ids = [task["id"] for task in tasks]
         if not turn.confirmed and (verb is Verb.DELETE or not (found.exact or verb in _HARMLESS)):
             what = listed(map(wording.label, tasks), wording.MAX_LINES)
@@ -87,6 +95,9 @@ class Managing:
             return confirmation(f"{verb.capitalize()} {what}{more}?", command(request, task_ids[0]), tasks=task_ids)
         if verb is Verb.CHANGE:
             return await self._change(turn, request, tasks[0])
+        if verb is Verb.COPY:
+            copy = await self._planning.copy(turn, tasks[0], spellings(request.text))
+            return Answer(wording.described("Created", copy), [copy["id"]], focus=copy["id"])
         if verb is Verb.RUN:
             run, _ = await self._core.tasks.run_now(turn.caller, task_ids[0])
             answer = await self._instructing.outcome(turn, f"Running {wording.label(tasks[0])}.", task_ids[0], run.id)
@@ -110,6 +121,12 @@ class Managing:
                 case Verb.PAUSE:
                     paused = await tasks.pause(caller, task_id)
                     text = f"Paused {label}. It will not run until it is resumed.{_left(paused)}"
+                case Verb.PAUSE_UNTIL:
+                    text = await self._planning.pause_until(turn, task, request.text)
+                case Verb.SKIP:
+                    text = f"Skipping one run of {label}. {wording.next_runs(await tasks.skip_next(caller, task_id))}"
+                case Verb.UNSKIP:
+                    text = f"No longer skipping {label}. {wording.next_runs(await tasks.unskip(caller, task_id))}"
                 case Verb.RESUME:
                     text = f"Resumed {label}. {wording.next_runs(await tasks.resume(caller, task_id))}"
                 case Verb.CANCEL:

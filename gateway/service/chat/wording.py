@@ -28,10 +28,13 @@ HELP = """Say what should happen, with or without a time:
   In 20 minutes, remind me to check the oven
 Ask about a device ("What is the temperature?") or manage a task by id or name ("Pause timer-001").
   /schedule list [paused|completed]
-  /schedule show|history|pause|resume|run|cancel|delete TASK
+  /schedule show|history|pause|resume|skip|unskip|run|cancel|delete TASK
+  /schedule pause TASK until WHEN
+  /schedule copy TASK to DEVICE
   /schedule add SENTENCE
   /schedule change ID WHAT
   /schedule rename ID NAME
+  /agenda [today|tomorrow|DEVICE], /sync DEVICE, /holiday [TAG] [until WHEN], /holiday off
   /devices, /status [DEVICE], /now INSTRUCTION, /approvals, /approve [ID], /deny [ID]"""
 
 
@@ -41,11 +44,14 @@ def moment(timestamp: str) -> str:
 
 
 def next_runs(task: TaskView) -> str:
+    if task["resume_at"]:
+        return f"It resumes by itself on {moment(task['resume_at'])} ({task['timezone']})."
     if task["next_run_at"] is None or task["schedule"] is None:
         return _NOTHING_DUE.get(task["status"], "No run is due at a set time.")
     zone, first = task["timezone"], to_instant(datetime.fromisoformat(task["next_run_at"]))
     upcoming = SCHEDULE.validate_python(task["schedule"]).upcoming(first, zone)
     times = [moment(iso(due, zone)) for due in islice(upcoming, min(NEXT_RUNS, task["runs_left"] or NEXT_RUNS))]
+    times[0] += " (will be skipped)" * task["skips_next"]
     return f"Next run{'s' * (len(times) > 1)}: {'; '.join(times)} ({zone})."
 
 

@@ -23,7 +23,9 @@ def end_of_pause(text: str, now: Instant, timezone: str, directory: AgentDirecto
 
 
 def _from_words(text: str, now: Instant, timezone: str, directory: AgentDirectory) -> Once:
-    of_a_day = () if text.casefold().startswith("in ") else (f"{text} at 00:00", f"on {text} at 00:00")
+    of_a_day = (
+        () if text.casefold().startswith("in ") else (f"{text} at 00:00", f"on {text} at 00:00", f"{text}凌晨0点")
+    )
     for wording in (*of_a_day, text, f"at {text}", f"on {text}"):
         with suppress(Refused):
             if isinstance(end := drafting.timing(wording, now, timezone, directory).schedule, Once):
