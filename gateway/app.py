@@ -20,7 +20,7 @@ from gateway.devices.hub import Hub
 from gateway.domain.errors import Refused, Unavailable
 from gateway.domain.scope import Agent
 from gateway.domain.time import Clock, zone_name
-from gateway.garbage import collect_when_quiet
+from gateway.garbage import collect_when_quiet, hold_off
 from gateway.logs import configure_logging
 from gateway.mqtt.embedded import EmbeddedBroker
 from gateway.mqtt.link import LinkSettings
@@ -89,6 +89,7 @@ async def running(settings: Settings, clock: Clock | None = None) -> AsyncIterat
         supervisor.start("housekeeping", Housekeeping(database, scheduler, clock, settings).run)
         for name, loop in service.loops().items():
             supervisor.start(name, loop)
+        stack.callback(service.reporting.catch_up)
         stack.push_async_callback(scheduler.stop, settings.shutdown_grace_seconds)
         log.info("gateway.started", url=url, broker=hub.link.address, data_dir=str(settings.data_dir))
         yield Gateway(url, link, parts, service)
@@ -184,6 +185,7 @@ def serve(settings: Settings, beside: Callable[[Gateway], Awaitable[None]] | Non
             done.pop().result()
 
     sink = configure_logging(settings.log_level)
+    hold_off()
     # A database thread must not wait long for the interpreter while the event loop is busy sending.
     sys.setswitchinterval(0.001)
     try:

@@ -10,11 +10,17 @@ _NEVER = 2**30
 _SLACK = 100_000  # blocks
 
 
-async def collect_when_quiet(is_quiet: Callable[[], bool]) -> None:
+def hold_off() -> None:
+    """For start-up, where collecting would take as long as loading the devices does."""
     gc.collect()
-    # What start-up made is never garbage, so no later collection needs to scan it.
+    gc.disable()
+
+
+async def collect_when_quiet(is_quiet: Callable[[], bool]) -> None:
+    # What start-up made is not garbage, so no later collection needs to scan it.
     gc.freeze()
     gc.set_threshold(_YOUNG_LIMIT, _NEVER, _NEVER)
+    gc.enable()
     settled = sys.getallocatedblocks()
     while True:
         await asyncio.sleep(1)

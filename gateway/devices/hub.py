@@ -30,7 +30,7 @@ from gateway.devices.evidence import Evidence
 from gateway.devices.inbox import Inbox
 from gateway.devices.outbox import Outbox
 from gateway.devices.registry import Registry
-from gateway.devices.saver import Saver
+from gateway.devices.saver import Saver, stored_alike
 from gateway.domain.errors import Refused
 from gateway.domain.runs import Outcome
 from gateway.domain.time import Clock, Instant, Timer
@@ -265,13 +265,16 @@ class Hub:
                 self.delivery.advance(lane)
 
     def _described(self, adapter: Adapter, event: Described) -> None:
+        known = self.registry.get(event.description.id)
+        is_news = known is None or not stored_alike(known.description, event.description)
         try:
             device = self.registry.put(adapter.name, event.description, self._settings.max_devices)
         except Refused as problem:
             adapter.forget(event.description.id)
             self._stray(event.description.id, str(problem))
             return
-        self.saver.described(device)
+        if is_news:
+            self.saver.described(device)
         self._tell(device, event)
 
     def _tell(self, device: Device, event: DeviceEvent) -> None:

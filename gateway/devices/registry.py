@@ -56,6 +56,10 @@ class Registry:
         if device := self.by_id.get(description.id):
             if device.adapter != adapter:
                 raise Refused(f"the id {quoted(device.id)} belongs to a device of the {device.adapter} adapter")
+            was = device.description
+            if label is device.label and (was.name, was.identities) == (description.name, description.identities):
+                device.describe(description, label)
+                return self._described(device)
             self._unindex(device)
             device.describe(description, label)
         elif len(self.by_id) >= limit:
@@ -64,6 +68,9 @@ class Registry:
             device = self.by_id[description.id] = Device(adapter, description, label)
         for index, key in self._keys(device):
             index[key][device.id] = device
+        return self._described(device)
+
+    def _described(self, device: Device) -> Device:
         self.pollable = self.pollable or any(prop.pollable for prop in device.capabilities.properties.values())
         self._changed()
         return device

@@ -30,6 +30,16 @@ def _model(capabilities: Capabilities) -> tuple[str, str]:
     return sha256(text).hexdigest()[:24], text.decode()
 
 
+def _own_part(description: Description) -> tuple[object, ...]:
+    return description.name, description.mesh, description.identities, description.memo
+
+
+def stored_alike(one: Description, other: Description) -> bool:
+    # An adapter may change a memo in place, so one that is the same object proves nothing.
+    same_memo = one.memo is None or one.memo is not other.memo
+    return same_memo and _own_part(one) == _own_part(other) and _model(one.capabilities) == _model(other.capabilities)
+
+
 class Saver:
     def __init__(self, registry: Registry, database: Database, clock: Clock) -> None:
         self._registry = registry
@@ -102,10 +112,7 @@ class Saver:
         await self._database.write(
             devices.save,
             models=dict(_model(device.capabilities) for device, _ in descriptions),
-            described=[
-                (d.id, d.adapter, _model(d.capabilities)[0], (text.name, text.mesh, text.identities, text.memo))
-                for d, text in descriptions
-            ],
+            described=[(d.id, d.adapter, _model(d.capabilities)[0], _own_part(text)) for d, text in descriptions],
             # Copied, since reports keep arriving while the database thread encodes these.
             states=[
                 (d.id, d.online, d.heartbeat_seconds, (d.state.copy(), d.reported_at.copy(), d.by_hand.copy()))

@@ -31,7 +31,8 @@ class Core:
         self.history = History(parts)
         self.approvals = Approvals(parts)
         self.status = Status(parts)
-        parts.scheduler.recorder.listeners.append(Reporting(parts).recorded)
+        self.reporting = Reporting(parts)
+        parts.scheduler.recorder.listeners.append(self.reporting.recorded)
 
     async def load(self) -> None:
         await self.budget.load()
