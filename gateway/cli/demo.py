@@ -14,10 +14,11 @@ from pathlib import Path
 
 from gateway.app import Gateway, serve
 from gateway.cli import location, output
-from gateway.cli.client import Client
+from gateway.cli.client import Client, is_loopback
+from gateway.cli.commands.open import console_link
 from gateway.cli.run_display import await_run, print_run
 from gateway.cli.task_display import print_task
-from gateway.domain.errors import Refused, Unavailable
+from gateway.domain.errors import Refused, Unavailable, quoted
 from gateway.service.access import TOKEN_FILE
 from gateway.settings import Settings
 from gateway.simulation.fleet import Fleet
@@ -33,6 +34,7 @@ TO_TRY = (
     "list",
     "devices lobby",
     "history",
+    "open",
 )
 
 _USUAL_HTTP_PORT = 8780
@@ -40,9 +42,13 @@ _PATIENCE_SECONDS = 20
 _POLL_SECONDS = 0.05
 
 
-def run_demo() -> None:
+def run_demo(listen: str | None) -> None:
     if location.flags:
         raise Refused("The demo has a temporary data folder and no configuration; use `gateway serve` with yours.")
+    if listen and not is_loopback(f"http://{listen}"):
+        raise Refused(f"The demo listens on loopback only, not on {quoted(listen)}; use 127.0.0.1:PORT.")
+    if not listen and is_loopback(f"http://{os.environ.get('GATEWAY_LISTEN', '')}"):
+        listen = os.environ["GATEWAY_LISTEN"]
     # The user's own settings could lead the demo to a real broker or database.
     for name in [name for name in os.environ if name.startswith("GATEWAY_")]:
         del os.environ[name]
@@ -51,7 +57,7 @@ def run_demo() -> None:
     with tempfile.TemporaryDirectory(prefix="demo-") as folder:
         settings = Settings(
             data_dir=Path(folder),
-            listen=f"127.0.0.1:{_USUAL_HTTP_PORT if _is_free(_USUAL_HTTP_PORT) else 0}",
+            listen=listen or f"127.0.0.1:{_USUAL_HTTP_PORT if _is_free(_USUAL_HTTP_PORT) else 0}",
             # Never 1883, where a real gateway or device that has lost its broker would find this one.
             embedded_broker_listen="127.0.0.1:0",
             log_level="error",
@@ -78,7 +84,7 @@ async def _beside(gateway: Gateway) -> None:
     devices = asyncio.create_task(fleet.run())
     try:
         await asyncio.to_thread(_first_task, api, len(fleet.devices))
-        _invite(gateway, _launcher(folder))
+        _invite(gateway, _launcher(folder), await asyncio.to_thread(console_link, api))
         await asyncio.to_thread(_report_runs, api)
     finally:
         devices.cancel()
@@ -113,12 +119,14 @@ def _launcher(folder: Path) -> str:
     return shlex.quote(str(script)) if os.name == "posix" and os.access(script, os.X_OK) else command
 
 
-def _invite(gateway: Gateway, launcher: str) -> None:
+def _invite(gateway: Gateway, launcher: str, link: str) -> None:
     output.say()
     output.say(output.styled("It keeps running until Ctrl-C. Try these in another terminal:", "bold"))
     for arguments in TO_TRY:
         output.say("  ", output.styled(launcher, "dim"), " ", output.styled(arguments, "cyan"))
     output.say()
+    output.say(output.styled("The console is here; the link signs you in, once:", "bold"))
+    print(f"  {link}\n", flush=True)  # never wrapped, so that it can be clicked
     output.say(f"HTTP is at {gateway.url}, and MQTT at {gateway.link.url}.")
 
 

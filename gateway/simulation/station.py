@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from device_adapters.payloads import BadPayload
 from gateway.mqtt.link import Link, LinkSettings
+from gateway.simulation import nudges
 from gateway.simulation.device import SimulatedDevice
 
 _GATEWAY_STATUS_TOPIC = "gateway/status"
@@ -20,7 +21,8 @@ class Station:
         self.announced = asyncio.Event()
         self._wants_to_announce = wants_to_announce
         self._listeners = {topic: device for device in devices for topic in device.topics}
-        for topic in (*self._listeners, _GATEWAY_STATUS_TOPIC):
+        self._by_id = {device.id: device for device in devices}
+        for topic in (*self._listeners, _GATEWAY_STATUS_TOPIC, nudges.TOPIC):
             self.link.subscribe(topic)
         for device in devices:
             device.outlet = self._publish
@@ -42,6 +44,8 @@ class Station:
         if device := self._listeners.get(topic):
             with suppress(BadPayload):
                 device.receive(topic, payload)
+        elif topic == nudges.TOPIC:
+            nudges.apply(payload, self._by_id)
         elif payload == b"online":
             # Nothing here is retained, so that no trace stays on the broker; a new gateway is told afresh.
             self._wants_to_announce(self)

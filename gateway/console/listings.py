@@ -1,0 +1,43 @@
+"""What several pages list: tasks with their last outcome, runs with their tasks' names, and devices to choose from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gateway.console.device_cards import card
+from gateway.console.visit import Visit
+from gateway.domain import ids
+from gateway.service.devices import DeviceQuery
+from gateway.service.history import RunView
+from gateway.service.task_views import TaskView
+from gateway.store import overview
+
+_CHOICES = 24
+
+
+def is_programme(task: TaskView) -> bool:
+    return bool(task["plan"] and task["plan"]["steps"][0]["step"] == "programme")
+
+
+async def task_rows(visit: Visit, tasks: Sequence[TaskView]) -> list[dict[str, Any]]:
+    numbers = [ids.task_number(task["id"]) for task in tasks]
+    endings = await visit.parts.database.read(overview.last_endings, numbers)
+    return [{**task, "last": endings.get(number)} for number, task in zip(numbers, tasks, strict=True)]
+
+
+async def run_rows(visit: Visit, runs: Sequence[RunView]) -> list[dict[str, Any]]:
+    numbers = [ids.task_number(run["task_id"]) for run in runs]
+    tasks = await visit.parts.database.read(overview.headings, numbers)
+    return [{**run, "task": tasks[number]} for number, run in zip(numbers, runs, strict=True) if number in tasks]
+
+
+def device_choices(visit: Visit, chosen: Sequence[str], words: str = "") -> dict[str, Any]:
+    """The chosen devices, and then the first that match."""
+    directory = visit.service.agents.directory(visit.caller.agent)
+    page = visit.service.devices.list(visit.caller, DeviceQuery(limit=_CHOICES, q=words))
+    keys = [view["id"] for view in page["items"]]
+    keys = [key for key in chosen if key not in keys] + keys
+    return {
+        "cards": [card(device) for key in keys if (device := directory.get(key))],
+        "chosen": chosen,
+        "more": page["next_cursor"] is not None,
+    }
