@@ -22,9 +22,9 @@ class Estate(NamedTuple):
     def id_for(self, collection):
         """A collection that is new to this table gets the task's id, and so an answer of 404."""
         by_collection = {"agents": self.agent, "devices": self.device, "runs": self.run, "tokens": self.token_id}
-        return (by_collection | {"products": "thermostat", "conversations": self.conversation}).get(
-            collection, self.task
-        )
+        return (
+            by_collection | {"products": "thermostat", "conversations": self.conversation, "holidays": "renamed"}
+        ).get(collection, self.task)
 
     def fields(self):
         sentence = {"text": SENTENCE, "devices": [self.device]}
@@ -57,4 +57,9 @@ def inputs_for(route, fields):
 
 
 def least_destructive_first():
-    return sorted(ROUTES, key=lambda route: (route.method == "DELETE", route.path.endswith("cancel"), -len(route.path)))
+    def harm(route):
+        # A skip, and its undoing, need a task that is still on, and a holiday takes only such tasks.
+        needs_it_on = route.path.endswith(("/skip", "/holidays", "/holidays/{name}"))
+        return not needs_it_on, route.method == "DELETE", route.path.endswith("cancel"), -len(route.path)
+
+    return sorted(ROUTES, key=harm)
