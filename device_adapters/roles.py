@@ -6,6 +6,7 @@ A wrong role sends a wrong command, so only well-known names get one; any proper
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 from device_adapters.capabilities import Kind, Property, Role
 
@@ -95,6 +96,7 @@ def types_for(role: Role) -> tuple[str, ...]:
     return usual if "enum" in usual else (*usual, "enum")
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """`Target-Temp` and `target_temp` alike."""
     return re.sub(r"[\W_]", "", name).casefold()
@@ -128,6 +130,7 @@ def with_roles(properties: Iterable[Property]) -> dict[str, Property]:
     return result
 
 
+@lru_cache(maxsize=4096)
 def name_words(name: str) -> str:
     """`setDoor_2` as lower-case words."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[-._\d]", " ", name).casefold()

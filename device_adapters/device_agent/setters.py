@@ -77,6 +77,7 @@ class Setters:
             or (prop.role in _SENSORS and f"target{fold(prop.name)}" in self._folded)
         }
         self._taken = {fold(name) for name in properties.keys() - self._measured}
+        self._keys = {name: set(map(fold, command.parameters)) for name, command in commands.items()}
         self._stems = [_stem(name) for name in properties]
 
     def _aliases(self, prop: Property) -> set[str]:
@@ -102,7 +103,11 @@ class Setters:
         if self._stems.count(stem := _stem(prop.name)) == 1 and stem not in self._folded and stem:
             aliases.add(stem)
         ranks: list[list[Setter]] = [[], [], [], [], []]
+        spellings = {fold(prop.name), *aliases}
+        names = {*verbs, *(f"set{spelling}" for spelling in spellings)}
         for command in self._commands.values():
+            if fold(command.name) not in names and spellings.isdisjoint(self._keys[command.name]):
+                continue
             words, name, parameters = name_words(command.name), fold(command.name), command.parameters
             about = name[3:] if name.startswith("set") else None
             keys = [prop.name] if prop.name in parameters else [key for key in parameters if fold(key) in own]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from device_adapters.capabilities import Command, Property, Role, Scalar
@@ -71,7 +72,12 @@ def _words(name: str) -> list[str]:
 
 
 def _subject(words: Iterable[str]) -> frozenset[str]:
-    return frozenset(_SYNONYMS.get(word, word) for word in words) - _FILLERS - _VERBS.keys()
+    return frozenset(_SYNONYMS.get(word, word) for word in words).difference(_FILLERS, _VERBS)
+
+
+@lru_cache(maxsize=1024)
+def _subject_of(name: str) -> frozenset[str]:
+    return _subject(_words(name))
 
 
 class Pairs:
@@ -79,35 +85,39 @@ class Pairs:
 
     def __init__(self, product: str, commands: Iterable[Command]) -> None:
         self._product = name_words(product)
-        self._phrases = [phrase for command in commands for phrase in _phrases(command)]
+        # The light of a "fan with light" is not the device.
+        self._nouns = _subject(found[1] for found in _SWITCHED.finditer(self._product)) - {"led"}
+        self._door_words = {*self._product.split(), *_DOOR_WORDS}
+        self._phrases: dict[frozenset[str], list[_Phrase]] = {}
+        self._about_the_device: dict[Role, list[_Phrase]] = {role: [] for role in _POLES}
+        for phrase in (phrase for command in commands for phrase in _phrases(command)):
+            self._phrases.setdefault(phrase.subject, []).append(phrase)
+            if phrase.role and self._means_the_device(phrase.subject, phrase.role):
+                self._about_the_device[phrase.role].append(phrase)
 
     def _means_the_device(self, subject: frozenset[str], role: Role) -> bool:
-        words = self._product.split()
-        # The light of a "fan with light" is not the device.
-        nouns = _subject(found[1] for found in _SWITCHED.finditer(self._product)) - {"led"}
         if role is Role.POWER:
-            return not subject or subject == {"device"} or (len(nouns) == 1 and subject == nouns)
-        return subject <= {*words, *_DOOR_WORDS} or (role is Role.POSITION and is_harmless_cover(" ".join(subject)))
+            return not subject or subject == {"device"} or (len(self._nouns) == 1 and subject == self._nouns)
+        return subject <= self._door_words or (role is Role.POSITION and is_harmless_cover(" ".join(subject)))
 
     def find(self, prop: Property, properties: Mapping[str, Property]) -> dict[Scalar, Order]:
         """The order for each of the property's two states, or nothing if there is any doubt."""
         role = family(prop)
         if not (ends := poles(prop, role)):
             return {}
-        subjects = {other.name: _subject(_words(other.name)) for other in properties.values()}
-        own = subjects.pop(prop.name)
-        rivals = [properties[name] for name in subjects if poles(properties[name], role)]
-        rivals = [other for other in rivals if family(other) is role]
-        is_main = prop.role in (role, Role.OPEN) and not any(other.role == prop.role for other in rivals)
-
-        def fits(phrase: _Phrase) -> bool:
-            if phrase.subject and any(subjects[other.name] == phrase.subject for other in rivals):
-                return False
-            if own and phrase.subject == own:
-                return phrase.role is role or (role is Role.POWER and phrase.role is None)
-            return is_main and phrase.role is role and self._means_the_device(phrase.subject, role)
-
-        true, false = ([p for p in self._phrases if p.truth is truth and fits(p)] for truth in (True, False))
+        own = _subject_of(prop.name)
+        is_main = prop.role in (role, Role.OPEN)
+        if not (is_main or own in self._phrases):
+            return {}
+        rivals = [p for p in properties.values() if p.name != prop.name and family(p) is role and poles(p, role)]
+        claimed = {_subject_of(rival.name) for rival in rivals} - {frozenset()}
+        found = []
+        if own and own not in claimed:
+            verbs = (role, None) if role is Role.POWER else (role,)
+            found = [phrase for phrase in self._phrases.get(own, ()) if phrase.role in verbs]
+        if is_main and not any(rival.role == prop.role for rival in rivals):
+            found += [p for p in self._about_the_device[role] if p.subject not in claimed and p not in found[:2]]
+        true, false = ([phrase for phrase in found if phrase.truth is truth] for truth in (True, False))
         if len(true) == len(false) == 1 and true[0].subject == false[0].subject:
             return {ends[0]: true[0].order, ends[1]: false[0].order}
         return {}
