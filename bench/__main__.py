@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench import large_store, machine, report
 from bench.checks import Failed
-from bench.scenarios import at_scale, bursts, creation, discovery, idle, rivals, telemetry, triggers
+from bench.scenarios import at_scale, bursts, console, creation, discovery, idle, rivals, telemetry, triggers
 from bench.targets import DISK_SYNC
 from bench.timetable import Scenario, run_all
 from bench.trial import Options
@@ -27,6 +27,7 @@ SCENARIOS = (
     Scenario("create", creation.create, 10),
     Scenario("start", at_scale.start, 6, prepare=large_store.build),
     Scenario("pages", at_scale.pages, 16, prepare=large_store.build),
+    Scenario("console", console.pages, 25, prepare=large_store.build),
     Scenario("telemetry", telemetry.gateway, 7),
     Scenario("telemetry-floor", telemetry.floor, 4, baseline=True),
     Scenario("idle", idle.rest, 25, repeated=False),

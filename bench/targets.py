@@ -79,6 +79,8 @@ def targets(size: int) -> list[Target]:
         seconds(f"Start to ready with {store}", "1.5x an empty start", "start.large", 1.5, "start.empty"),
         under("The slowest kind of page at that size, p99", "pages.rest.p99_ms", 100, "ms"),
         under("The same during a burst", "pages.burst.p99_ms", 100, "ms"),
+        under("The slowest console page at that size, p99", "console.p99_ms", 150, "ms"),
+        under(f"Events sent to an open page in a burst of {size:,}", "console.burst_events", 500, "events"),
         rate(
             f"Telemetry from {size:,} devices",
             "half a bare paho subscriber",

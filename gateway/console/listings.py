@@ -21,7 +21,10 @@ def is_programme(task: TaskView) -> bool:
 async def task_rows(visit: Visit, tasks: Sequence[TaskView]) -> list[dict[str, Any]]:
     numbers = [ids.task_number(task["id"]) for task in tasks]
     endings = await visit.parts.database.read(overview.last_endings, numbers)
-    return [{**task, "last": endings.get(number)} for number, task in zip(numbers, tasks, strict=True)]
+    return [
+        {**task, "last": endings.get(number), "is_programme": is_programme(task)}
+        for number, task in zip(numbers, tasks, strict=True)
+    ]
 
 
 async def run_rows(visit: Visit, runs: Sequence[RunView]) -> list[dict[str, Any]]:
@@ -34,7 +37,7 @@ def device_choices(visit: Visit, chosen: Sequence[str], words: str = "") -> dict
     """The chosen devices, and then the first that match."""
     directory = visit.service.agents.directory(visit.caller.agent)
     page = visit.service.devices.list(visit.caller, DeviceQuery(limit=_CHOICES, q=words))
-    keys = [view["id"] for view in page["items"]]
+    keys = [view["id"] for view in sorted(page["items"], key=lambda view: view["name"].casefold())]
     keys = [key for key in chosen if key not in keys] + keys
     return {
         "cards": [card(device) for key in keys if (device := directory.get(key))],

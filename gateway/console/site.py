@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from gateway.api import problems
 from gateway.api.routes.console import CONSOLE
 from gateway.console.formats import link
+from gateway.console.meter import Meter
 from gateway.console.pages import PAGES
 from gateway.console.rendering import Renderer
 from gateway.console.sessions import Sessions, form_key
@@ -44,6 +45,7 @@ class Site:
         self._service = service
         self._parts = parts
         self._renderer = Renderer()
+        self._meter = Meter()
         self.sessions = Sessions(parts, service.access)
         self._router = web.UrlDispatcher()
         self._pages: dict[web.AbstractRoute, Page] = {}
@@ -52,7 +54,7 @@ class Site:
             self._pages[self._router.add_route(page.method, path, page.handler)] = page
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
-        visit = Visit(request, self._service, self._parts, self.sessions, self._renderer)
+        visit = Visit(request, self._service, self._parts, self.sessions, self._renderer, self._meter)
         try:
             response = await self._answer(visit)
         except GatewayError as error:

@@ -13,7 +13,7 @@ from gateway.domain.runs import GOOD, Outcome
 from gateway.domain.time import Instant, to_datetime, to_instant, zone
 from gateway.domain.units import unit_of
 from gateway.domain.values import is_number, value_text
-from gateway.service.fleet.readings import PointView
+from gateway.service.fleet.readings import ReadingsView
 from gateway.service.planning.entries import EntryView
 from gateway.store.overview import DeviceRun
 
@@ -48,7 +48,7 @@ def midnight(day: date, timezone: str) -> Instant:
     return to_instant(datetime.combine(day, time(), zone(timezone)))
 
 
-def past_changes(prop: Property, runs: Sequence[DeviceRun], points: Sequence[PointView]) -> list[Change]:
+def past_changes(prop: Property, runs: Sequence[DeviceRun], history: ReadingsView | None) -> list[Change]:
     """Runs give the exact times, and readings add what was changed by hand."""
     written = [
         (run.at, action["value"])
@@ -56,7 +56,10 @@ def past_changes(prop: Property, runs: Sequence[DeviceRun], points: Sequence[Poi
         for action in run.actions or ()
         if action.get("property") == prop.name and action["outcome"] in GOOD - {Outcome.SUPERSEDED}
     ]
+    points, period = (history["points"], history["step_seconds"] * 1000) if history else ([], 1)
+    exact = {at - at % period for at, _ in written}
     steady = [(instant(point["at"]), point["min"]) for point in points if point["min"] == point["max"]]
+    steady = [(at, value) for at, value in steady if at not in exact]
     return sorted(steady + written, key=lambda change: change[0])
 
 

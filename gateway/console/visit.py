@@ -9,6 +9,7 @@ from multidict import MultiDict
 
 from gateway.console.device_cards import shown_value
 from gateway.console.formats import query_text
+from gateway.console.meter import Meter
 from gateway.console.rendering import Renderer
 from gateway.console.sessions import Sessions, form_key
 from gateway.service.access import Caller, Need, TokenKind
@@ -30,6 +31,7 @@ class Visit:
     parts: Parts
     sessions: Sessions
     renderer: Renderer
+    meter: Meter
     signed_in: Caller | None = None
     fields: MultiDict[str] = field(default_factory=MultiDict)  # of the query or, in a POST, of the form
 

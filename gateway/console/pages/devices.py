@@ -41,6 +41,7 @@ async def devices_page(visit: Visit) -> web.Response:
     page = service.devices.list(caller, DeviceQuery(limit=_CARDS, **visit.given("q", "tag", "online", "cursor")))
     cards = [card(service.devices.find(caller, view["id"])) for view in page["items"]]
     strays = service.devices.unrecognised()["items"][:10]
+    cards.sort(key=lambda one: one.name.casefold())
     return visit.render("devices.html", cards=cards, cursor=page["next_cursor"], strays=strays)
 
 
@@ -89,7 +90,7 @@ async def device_page(visit: Visit, id: str) -> web.Response:
 
 async def _history(visit: Visit, device: Device, prop: Property | None, hours: int) -> ReadingsView | None:
     readings = visit.service.fleet.readings
-    return prop and await readings.of(visit.caller, device.id, ReadingsQuery(property=prop.name, hours=hours))
+    return await readings.of(visit.caller, device.id, ReadingsQuery(property=prop.name, hours=hours)) if prop else None
 
 
 def _reminders(runs: list[overview.DeviceRun], zone: str) -> list[dict[str, Any]]:

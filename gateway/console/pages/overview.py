@@ -1,9 +1,5 @@
 """The first page: how the gateway is, what is next, and what failed."""
 
-from functools import cache
-from typing import NamedTuple
-
-import psutil
 from aiohttp import web
 
 from gateway.console.device_cards import card
@@ -23,22 +19,6 @@ _LATELY_MS = 7 * 86_400_000
 pages = Pages()
 
 
-class Usage(NamedTuple):
-    cpu_percent: float  # of one core, since the page was last shown
-    megabytes: float
-
-
-@cache
-def _process() -> psutil.Process:
-    process = psutil.Process()
-    process.cpu_percent()
-    return process
-
-
-def _usage() -> Usage:
-    return Usage(_process().cpu_percent(), _process().memory_info().rss / 1e6)
-
-
 @pages.get("/")
 async def overview_page(visit: Visit) -> web.Response:
     service, caller = visit.service, visit.caller
@@ -51,7 +31,7 @@ async def overview_page(visit: Visit) -> web.Response:
         "overview.html",
         status_view=await service.status.status(caller),
         trouble=visit.parts.scheduler.trouble() or next(iter(service.status.failing_loops), None),
-        usage=_usage() if caller.agent is None else None,
+        usage=visit.meter.usage() if caller.agent is None else None,
         upcoming=[
             one._asdict() | {"id": ids.task_id(one.task_id), "at": timestamp(one.at, one.timezone)} for one in due
         ],

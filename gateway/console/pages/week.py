@@ -34,7 +34,7 @@ pages = Pages()
 
 
 class _Week(BaseModel):
-    week: int = Field(0, ge=-52, le=52)
+    week: int = Field(0, ge=-50, le=50)
 
 
 class _Point(BaseModel):
@@ -63,12 +63,12 @@ async def _week_of(visit: Visit, device: Device, first: date) -> dict[str, Any]:
     cut_at = agenda["items"][-1]["at"] if agenda["next_cursor"] and agenda["items"] else None
     changes: list[timeline.Change] = []
     if prop:
-        points = []
+        history = None
         if start < now and prop.type in ("int", "float"):
             asked = ReadingsQuery(property=prop.name, hours=(now - start) / _HOUR_MS)
-            points = (await service.fleet.readings.of(caller, device.id, asked))["points"]
+            history = await service.fleet.readings.of(caller, device.id, asked)
         value = device.state.get(prop.name)
-        changes = [*timeline.past_changes(prop, runs, points), (now, value)]
+        changes = [*timeline.past_changes(prop, runs, history), (now, value)]
         changes += timeline.planned_changes(prop, value, agenda["items"])
         changes += [(instant(cut_at), None)] if cut_at else []
     tasks = await service.tasks.list(caller, TaskQuery(view="active", device=device.id, limit=50))

@@ -4,7 +4,7 @@ import { setClock, showTimes } from "./times.js";
 const PAUSE = 400, BUSY_PAUSE = 3000, POLL = 15000;
 const main = document.querySelector("main");
 const lost = document.getElementById("link-lost");
-let stream, timer, asked = 0, notBefore = 0, pause = PAUSE;
+let stream, stale, refreshing, asked = 0, pause = PAUSE;
 
 const keyOf = (node) => `${node.nodeName} ${node.id || node.dataset?.key || ""}`;
 
@@ -59,16 +59,21 @@ export async function refresh() {
   }
 }
 
-function refreshSoon() {
-  timer ??= setTimeout(async () => {
+const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
+
+// One fetch at a time, and a gateway that answers slowly is asked less often.
+async function refreshSoon() {
+  stale = true;
+  if (refreshing) return;
+  refreshing = true;
+  while (stale) {
     const started = performance.now();
-    notBefore = started + pause;
-    pause = PAUSE;
-    timer = undefined;
+    stale = false;
     await refresh();
-    // A gateway that answers slowly is asked less often.
-    notBefore = Math.max(notBefore, started + 5 * (performance.now() - started));
-  }, Math.max(50, notBefore - performance.now()));
+    await sleep(Math.max(pause, Math.min(BUSY_PAUSE, 4 * (performance.now() - started))));
+    if (!stale) pause = PAUSE;
+  }
+  refreshing = false;
 }
 
 function concerns(kind, data) {
