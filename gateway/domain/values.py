@@ -195,7 +195,7 @@ def resolve_write(capabilities: Capabilities, name: str, value: Scalar, unit: st
     if name == Role.POWER and not direct and (level := _level_as_switch(capabilities)):
         if _truth(level, value) is not False:
             raise Unclear(f"it is switched on by choosing a {level.role}; which one?")
-        return level, native_value(level, _lowest(level))
+        return level, native_value(level, _lowest(level) or 0)
     if name == Role.POWER and not direct and (modes := _candidates(capabilities, Role.MODE, writable=True)):
         return _power_by_mode(modes, value)
     if name in (Role.MODE, Role.PRESET) and isinstance(value, str) and (found := _mode(capabilities, name, value)):

@@ -6,6 +6,7 @@ from typing import Any
 from gateway.domain.errors import Refused, quoted
 from gateway.language.frames import Action
 from gateway.language.lexicon import Language
+from gateway.language.nouns import head_of
 from gateway.language.phrases import Phrase
 from gateway.language.slots import (
     HEADS,
@@ -22,6 +23,7 @@ from gateway.language.words import name_words
 
 _VALUES = ("amount", "state", "mode", "color", "level", "direction")
 NEEDS_VALUE = (None, "set")
+_RUNNING = ("light", "fan", "heating", "cooling", "switch", "appliance")
 _MAX_SECONDS = 366 * DAY
 
 
@@ -42,10 +44,29 @@ class Clause:
             values["mode"] = self._spare["mode"]
         if not values and "state" in self._spare and self.action.verb in NEEDS_VALUE:
             values["state"] = self._spare["state"]
+        self._complete_switching()
         self.action.restore = "back" in self._senses and not values
         self.action.says_it = "pronoun" in self._senses
         self.action.in_room = bool(self._target.reference.neutral)
         self.action.targets = [] if self._target.reference.vague else [self._target.reference]
+
+    def _complete_switching(self) -> None:
+        """On and off where no word says them: "shut it down", "power the socket"."""
+        action, values = self.action, self.action.values
+        verbs = [phrase for phrase, sense in zip(self.phrases, self._senses, strict=True) if sense == "verb"]
+        noun = head_of(self._target.reference.nouns)
+        if verbs and "unplugging" in verbs[0] and noun not in ("switch", "appliance"):
+            raise not_understood(verbs[:1], self._language)
+        if verbs and "switching" in verbs[0] and values in ({"direction": "+"}, {"direction": "-"}):
+            if (state := "on" if values["direction"] == "+" else "off") == "off" or action.verb != "close":
+                action.values = {"state": state}
+        elif not (values or action.property or action.own) and action.verb in NEEDS_VALUE:
+            values |= (
+                {"state": "on"} if noun in _RUNNING and any("wanting" in phrase for phrase in self.phrases) else {}
+            )
+        ends = action.values.get("state", action.verb) in ("off", "close", "lock", "stop")
+        if "for_now" in self._senses and not ends:
+            raise not_understood([phrase for phrase in self.phrases if "for_now" in phrase], self._language)
 
     @property
     def only_names(self) -> bool:
@@ -74,7 +95,9 @@ class Clause:
                 pass  # "the off position"
             case "property" if action.property not in (None, value, "status"):
                 return False
-            case "property":
+            case "measured" if action.property not in (None, value):
+                return False
+            case "property" | "measured":
                 action.property = value
             case "own" | "command":
                 if action.own or action.command:
@@ -98,7 +121,7 @@ class Clause:
                 self._spare |= {"mode": value} if value else {}
             case "fully":
                 action.fully = True
-            case "to" | "padding" | "back" | "with" | "source" | "former":
+            case "to" | "padding" | "back" | "with" | "source" | "former" | "for_now":
                 pass
             case "text" | "argument":
                 return self._value(sense, phrase)
@@ -213,7 +236,11 @@ class Clause:
             return "word" if before_name and before in ("the", "all") and action.verb != "set" else "color"
         if "level" in phrase:
             other = following is not None and following.senses.get("property", "").endswith("temperature")
-            return "" if other or (before_name and before != "to") else "level"
+            # "Maximum fan speed" is a value, but "the low lamp" is a name.
+            extreme = phrase.senses["level"] in ("max", "min") and not any("state" in p for p in self.phrases)
+            valued = before == "to" or (before is None and extreme)
+            valued |= any(p.senses.get("property") in ("speed", "brightness") for p in self.phrases[index + 2 :][:1])
+            return "" if other or (before_name and not valued) else "level"
         if "direction" in phrase:
             return "" if before in ("the", "all") and before_name else "direction"
         if phrase.any_of("unknown", "quote", "name") and not phrase.any_of("noun", "nouns", "room", "property"):
@@ -243,6 +270,14 @@ class Clause:
     def _other_sense(self, index: int, phrase: Phrase, before: str | None) -> str:
         if "quote" in phrase:
             return "quote"
+        if "measured" in phrase and before == "amount":
+            return "measured"
+        if "for_now" in phrase:
+            return "for_now"
+        if "so_that" in phrase and self.action.verb == "set" and not self.action.values:
+            return "padding"
+        if phrase.senses.keys() == {"wanting"}:
+            return "padding"
         if "back" in phrase and not names_something(self.phrases, index + 1):
             return "back"
         if "padding" in phrase and before in ("property", "own") and "property" not in phrase:

@@ -13,7 +13,7 @@ from gateway.language.when import DAY
 from gateway.language.words import Ambiguous
 
 _VALUES = ("amount", "range", "state", "mode", "color", "level")
-_ENDS = ("and", "or", "comma", "stop", "then", "otherwise", "if", "unless")
+_ENDS = ("and", "or", "comma", "stop", "then", "otherwise", "if", "unless", "if_so")
 
 
 def read_condition(

@@ -36,6 +36,8 @@ class InstructionReader:
         earlier = self._plain(trimmed(before), about)
         last = earlier[-1] if earlier else None
         checked = last if isinstance(last, Action) and last.verb in ("check", "read") else None
+        if "whether" in phrases[at] and not (checked and checked.verb == "check"):
+            raise not_understood([phrases[at]], self._language)
         tests, rest = read_condition(after, self._language, checked)
         _require_momentary(tests, rest)
         worded = place_of(after[: len(after) - len(rest)]).text
@@ -62,6 +64,7 @@ class InstructionReader:
     def _guarding(self, branch: Branch, rest: Sequence[Phrase], about: Sequence[Reference], worded: str) -> list[Frame]:
         """A branch whose condition came first, and whatever follows it."""
         rest = trimmed(rest)
+        rest = trimmed(rest[1:]) if rest and "if_so" in rest[0] else rest
         body = rest[: _find(rest, "otherwise")]
         # A further "if" after a separator begins a branch of its own.
         ends = (i for i in range(1, len(body)) if "if" in body[i] and body[i - 1].any_of("stop", "and", "comma"))

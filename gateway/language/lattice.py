@@ -34,7 +34,7 @@ class Lattice:
     def __init__(self, text: str, words: list[Word], language: Language) -> None:
         self.text, self.words, self.language = text, words, language
         self._plain = plain(text)
-        self._texts = [word.text for word in words]
+        self._texts = [language.spelling(word.text) for word in words]
         self._ending_at = {word.end: index + 1 for index, word in enumerate(words)}
         self._listed = [language.vocabulary.at(self._texts, index) for index in range(len(words))] + [[]]
         self._edges: dict[int, list[Edge]] = {len(words): []}

@@ -40,6 +40,7 @@ class Vocabulary:
 
     def __init__(self, kinds: dict[str, Any]) -> None:
         self._entries: dict[str, list[tuple[list[str], str, str]]] = {}
+        self.words: set[str] = set()
         self._first_words: dict[tuple[str, str], set[str]] = defaultdict(set)
         for kind, meanings in kinds.items():
             for meaning, phrases in meanings.items() if isinstance(meanings, dict) else [("", meanings)]:
@@ -48,6 +49,7 @@ class Vocabulary:
 
     def add(self, phrase: str, kind: str, meaning: str = "") -> None:
         first, *rest = (word.text for word in split_words(phrase))
+        self.words.update(rest, [first])
         self._entries.setdefault(first, []).append((rest, kind, meaning))
         if kind in ("noun", "nouns"):
             self._first_words[kind, meaning].add(first)
@@ -82,12 +84,25 @@ def _with_word_classes(grammar: str) -> tuple[str, dict[tuple[str, ...], str]]:
     return f"{condensed}\n%declare {' '.join(classes.values())}\n" if classes else grammar, classes
 
 
+def _slips(word: str) -> Iterator[str]:
+    """The longer a word, the more can go wrong in it before it may be another."""
+    for at in range(1, len(word)):
+        head, letter, tail = word[:at], word[at], word[at + 1 :]
+        yield head + letter * 2 + tail
+        yield head + tail[:1] + letter + tail[1:]
+        if len(word) > 5 and tail:
+            yield head + tail
+        if len(word) > 8 and letter in "aeiou":
+            yield from (head + vowel + tail for vowel in "aeiou")
+
+
 class Language:
     def __init__(self, code: str) -> None:
         data = load_data(f"{code}/words.yaml")
         grammar = (_DATA / code / "phrases.lark").read_text(encoding="utf-8")
         self.says: dict[str, str] = data.pop("says")
         self.open_means_on = data.pop("open_means_on", "") == "true"
+        mended = data.pop("mended", ())
         self.never_a_name = re.compile(data.pop("never_a_name"))
         self.starts = [f"{name}_phrase" for name in _RULE.findall(grammar)]
         condensed, classes = _with_word_classes(grammar)
@@ -102,6 +117,16 @@ class Language:
                 self.vocabulary.add(phrase, name)
         self.terminals = frozenset([*declared, *classes.values()]) | {literal.name for literal in self.parser.terminals}
         self.declared = frozenset(declared)
+        self._slips: dict[str, str] = {slip: word for word in mended for slip in _slips(word)}
+
+    def spelling(self, word: str) -> str:
+        """The listed word behind a slip of the keyboard or a possessive."""
+        if word in self.vocabulary.words:
+            return word
+        owner = word.removesuffix("'s")
+        if owner != word and self.vocabulary.opens(owner, {"noun", "PERIOD"}):
+            return owner
+        return self._slips.get(word, word)
 
 
 @cache

@@ -9,7 +9,7 @@ from lark import Token, Tree
 from gateway.domain.schedule import Manual
 from gateway.language import provisos
 from gateway.language.nodes import Node, clock_in, count_in, span_in, weekdays_in
-from gateway.language.when import MONTHS, SECONDS, Span, When
+from gateway.language.when import DAY, MONTHS, SECONDS, Span, When
 
 
 class Amount(NamedTuple):
@@ -84,6 +84,11 @@ def _times(node: Node) -> When | None:
     return _moment(node)
 
 
+def _same_time(node: Node) -> When | None:
+    days = int(node.value("DAYS_AHEAD"))
+    return When(delay=Span(days * DAY, 0, "day")) if days > 0 else None
+
+
 def _window(node: Node) -> When | None:
     first, last = node.nodes("time")
     if (not node.has("at") and _is_bare(first) and _is_bare(last)) or node.values("DAYS_AHEAD", "THIS_PART"):
@@ -145,6 +150,7 @@ def _past(node: Node) -> When:
 _BUILDERS: dict[str, tuple[str, Callable[[Node], Any]]] = {
     "cron": ("timing", lambda node: When(cron=node.value("CRON"))),
     "delay": ("timing", _moment),
+    "same_time": ("timing", _same_time),
     "period": ("timing", _period),
     "times": ("timing", _times),
     "past": ("timing", _past),

@@ -48,7 +48,8 @@ def _cue(phrases: Sequence[Phrase]) -> tuple[int, int] | None:
             return index, index
         if "alarm" in phrase:
             # Only "set an alarm": "turn off the alarm" and "set the alarm volume" are about a device.
-            first = index
+            labelled = index > 1 and "unknown" in phrases[index - 1] and phrases[index - 2].place.text in ("a", "an")
+            first = index - labelled  # "a dinner alarm"
             while first and _makes_alarm(phrases[first - 1]):
                 first -= 1
             opens = first == 0 or phrases[first - 1].any_of(*SEPARATORS)
@@ -86,6 +87,8 @@ class _Message:
         self._timing += [self._as_timing(p) for p in phrases[self._first : self._cue] if p.any_of("duration", "length")]
         lead, start = self._preamble()
         text: str = phrases[self._cue].senses[self._sense]
+        if self._first < self._cue and "unknown" in phrases[self._cue - 1]:
+            text = place_of(phrases[self._cue - 1 : self._cue + 1]).text
         body, end, unworded = phrases[start:start], start, kind == "notify"
         if start < len(phrases) and "quote" in phrases[start] and self._closes(start + 1):
             text, end, unworded = phrases[start].senses["quote"], self._past_channel(start + 1), False

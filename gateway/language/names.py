@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from device_adapters.capabilities import Capabilities, Command, Role
+from device_adapters.capabilities import Capabilities, Command, Kind, Role
 from gateway.domain.directory import Directory, KnownDevice
 from gateway.language.frames import Key
 from gateway.language.phrases import Mention
 from gateway.language.words import Word, inner_words, name_words
 
 _LONGEST_NAME = 16  # in words; a longer one can be given in quotes
-_OWN_SENSES = ("own", "command", "parameter", "event")
+_OWN_SENSES = ("own", "command", "parameter", "event", "part")
+_PART = re.compile(r"(?:is_)?(light|lamp|led|fan|heater|pump|valve)(?:_(?:on|state|power|switch|enabled))?")
 # Commands of these names are reached by the ordinary verbs, which also suit the devices that have no such command.
 SWITCHING = {state: tuple((verb, state) for verb in ("turn", "switch", "power", "shut")) for state in ("on", "off")}
 _K = TypeVar("_K")
@@ -36,6 +37,7 @@ def own_words(capabilities: Capabilities) -> dict[tuple[str, Key], str]:
     named += [("setter", command.name, command.label) for command in commands if _writes(command, capabilities)]
     return (
         _endpoints(capabilities)
+        | dict(_other_names(capabilities))
         | {(sense, name_words(label)): name for sense, name, label in named if label}
         | {(sense, _uncamelled(name)): name for sense, name, _ in named}
         | {(sense, name_words(name)): name for sense, name, _ in named}
@@ -52,6 +54,15 @@ def _endpoints(model: Capabilities) -> dict[tuple[str, Key], str]:
     relays = [prop.name for prop in model.properties.values() if prop.role is Role.POWER]
     ends = {name: name_words(name)[1:] for name in relays if name.startswith("state_") and relays[1:]}
     return {("own", key): name for name, key in ends.items() if key and not key[0].isdigit()}
+
+
+def _other_names(model: Capabilities) -> Iterator[tuple[tuple[str, Key], str]]:
+    """A fan's `light_on` is its "light", and `oscillating` is "oscillation"."""
+    for name in (p.name for p in model.properties.values() if p.writable and p.type == "bool" and not p.role):
+        if (part := _PART.fullmatch(name)) and model.kind not in (Kind.LIGHT, Kind.SWITCH):
+            yield from (((sense, (part[1],)), name) for sense in ("own", "part"))
+        if doing := re.fullmatch(r"([a-z]{3,}at)(e|ing|ion)", name):
+            yield from ((("own", (doing[1] + ending,)), name) for ending in ("e", "ing", "ion"))
 
 
 def _uncamelled(name: str) -> Key:

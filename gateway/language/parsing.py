@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -113,6 +114,10 @@ def _parse_in(phraser: Phraser, tongue: Language, mentions: Sequence[Mention]) -
                     return _sentence(phraser.phrases(not_timing=phrase.start), tongue, mentions)
                 except Unclear:
                     continue
+        if any("wish" in phrase for phrase in phrases) and not any("timing" in phrase for phrase in phrases):
+            with suppress(Unclear):  # "I need the fan"
+                wanting = [replace(p, senses={"wanting": ""}) if "wish" in p else p for p in phrases]
+                return _sentence(wanting, tongue, mentions)
         raise
     if any(isinstance(frame, Action) for frame in parsed.frames):
         check_hour_or_degrees(phrases, phraser)
@@ -125,6 +130,8 @@ def _sentence(phrases: Sequence[Phrase], tongue: Language, mentions: Sequence[Me
     content = [
         phrase for phrase in phrases if not phrase.any_of(*APART) and (not phrase.any_of(*_SILENT) or "name" in phrase)
     ]
+    if any("duration" in phrase for phrase in content):
+        content = [phrase for phrase in content if "temporarily" not in phrase]
     meaningful = [phrase for phrase in content if not phrase.any_of(*SEPARATORS)]
     if timed and all(phrase.senses.get("verb") == "run" or "pronoun" in phrase for phrase in meaningful):
         content = meaningful = []

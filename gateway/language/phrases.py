@@ -141,6 +141,8 @@ class Phraser:
                     beside = {edge.kind: edge.value for edge in readings if edge.end == end and sense != "timing"}
                     return Phrase(position, end, lattice.place(position, end), beside | {sense: value})
         senses = {edge.kind: edge.value for edge in reversed(readings) if edge.end == longest}
+        if "part" in senses:
+            senses = {"own": senses["part"]}
         if not senses.keys() - {"own", "command", *_WEAK}:
             senses[self._leftover(position)] = lattice.words[position].text
         return Phrase(position, longest, lattice.place(position, longest), senses)

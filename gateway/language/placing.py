@@ -85,7 +85,9 @@ def timing_in(phrases: Sequence[Phrase]) -> Timing:
         when: When = phrase.senses["timing"]
         complete = bool(groups) and groups[-1].has_time and groups[-1].has_day
         # "Weekdays at 7am and every day at 9pm" is two timings, though their fields do not clash.
-        another = complete and joined and when.has_day and not when.said & EXCEPTIONS and groups[-1].times
+        another = complete and joined and when.has_day and not when.said & EXCEPTIONS and bool(groups[-1].times)
+        if groups and when.every and when.said <= {"every", "repeats"} and not groups[-1].every:  # "Tuesday, weekly"
+            another = another and not (groups[-1].weekdays and when.every.roughly == SECONDS["week"])
         if groups and not another and (merged := groups[-1].merged(when)):
             groups[-1] = merged
         elif not groups or (complete and joined and not apart):

@@ -34,7 +34,7 @@ def understand(text: str, context: Context) -> Understanding:
         def known(sense: str, key: Key) -> bool:
             return any((sense, key) in own_words(model) for model in models) if models else _INDEX.knows(sense, key)
 
-        own = tuple(m for m in own if known(m.sense, m.key))
+        own = tuple(m for m in own if known(m.sense, m.key) and (m.sense != "part" or len(context.selected) == 1))
         # What can be a write is one, even if it spells the name or description of the command that carries it.
         plain = tuple(m for m in own if m.sense != "command" or not known("setter", m.key))
         try:

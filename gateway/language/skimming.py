@@ -61,7 +61,7 @@ def _doubtful(phrases: Sequence[Phrase]) -> Sequence[Phrase]:
     if rest and (rest[0].any_of("not", "is") or rest[0].senses.get("hazard") == ""):  # a listed hazard
         return rest[:1]
     unknown = [phrase for phrase in rest if not phrase.any_of("link", "the")]
-    return rest if len(unknown) == 1 and "unknown" in unknown[0] and (rest[1:] or "timing" in phrases[0]) else ()
+    return rest if len(unknown) == 1 and "unknown" in unknown[0] else ()
 
 
 def _looks_timely(phrase: Phrase) -> bool:

@@ -54,7 +54,7 @@ class _Writer(Setting):
             yield self._invocation()
         elif verb in ("read", "check"):
             yield from self._readings()
-        elif verb == "toggle":
+        elif verb == "toggle" and said.keys() != {"state"}:
             if said:
                 raise self._contradiction()
             roles = (role for role in (Role.POWER, Role.POSITION, Role.LOCK) if having(self._model, role))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from gateway.domain.errors import NotUnderstood, Unclear, quoted
 from gateway.domain.triggers import OnFolder
@@ -28,6 +29,7 @@ _HEADINGS = {
 
 def with_watch(phrases: list[Phrase], language: Language) -> tuple[list[Phrase], Watch | None]:
     """The phrases, with those of the watch marked `watch`."""
+    phrases = _with_once(phrases)
     timed = [phrase for phrase in phrases if "timing" in phrase]
     words = [phrase for phrase in phrases if not phrase.any_of("timing", "policy", "cooldown", "courtesy")]
     happens = any(phrase.any_of(*_HAPPENINGS) for phrase in words)
@@ -64,6 +66,16 @@ def with_watch(phrases: list[Phrase], language: Language) -> tuple[list[Phrase],
     marked = [replace(p, senses={"watch": ""}) if p is cues[0] or p in taken or p in cooldowns else p for p in phrases]
     predicate = place_of(taken[1:]).text if "pronoun" in taken[0] and taken[1:] else ""
     return (marked if ends else [_worded(p, place_of(taken).text, predicate, language) for p in marked]), watch
+
+
+def _with_once(phrases: list[Phrase]) -> list[Phrase]:
+    """In "once it is above 25", the first word counts nothing."""
+    for index, phrase in enumerate(phrases[:-2]):
+        clause = list(takewhile(lambda p: not p.any_of(*SEPARATORS), phrases[index + 1 :]))
+        leads = phrase.place.text.casefold() == "once" and clause and clause[0].any_of("pronoun", "the", "is")
+        if leads and any(p.any_of("is", "comparator", *_HAPPENINGS) for p in clause):
+            return [replace(p, senses={"when": ""}) if p is phrase else p for p in phrases]
+    return phrases
 
 
 def _as_condition(phrases: list[Phrase], cue: Phrase, language: Language, *, happens: bool) -> list[Phrase]:

@@ -122,6 +122,7 @@ ODD_ONES = Directory(
         ),
         Device("gang", "gang", model(Kind.SWITCH, *(prop(f"state_l{n}", "bool", role="power") for n in (1, 2)))),
         Device("combo", "combo", model(Kind.FAN, *(prop(n, "bool", role="power") for n in ("state", "fan_state")))),
+        Device("breeze", "breeze", model(Kind.FAN, POWER, prop("light_on", "bool"), prop("oscillating", "bool"))),
         Device("master", "Master bedroom light", LIGHT),
     ]
 )

@@ -11,6 +11,10 @@ says:
   falls: "falls to"
 # Unknown words of these shapes could change the meaning, so they are never taken for part of a name.
 never_a_name: "n't$|^(?!shelly|family|emily|kelly|molly|sally|billy|lily|holly|polly|assembly).{3,}ly$|^non|[\u3400-\u9fff]"
+# Read through a slip of the keyboard. Only words whose slips are no other words belong here.
+mended: [turn, switch, lights, light, brightness, temperature, thermostat, degrees, percent, please, change, curtains,
+  socket, tomorrow, minutes, seconds, tuesday, wednesday, thursday, saturday, morning, afternoon, january, february,
+  reminder, weekdays, weekends, midnight, fahrenheit, celsius]
 
 # ---- Numbers
 numeral:
@@ -102,7 +106,8 @@ frequency:
   1 minute: [minutely]
   30 minute: [half-hourly, half hourly]
   1 hour: [hourly]
-  1 day: [daily, everyday, all days, on all days, every day of the week, each day of the week, seven days a week]
+  1 day: [daily, everyday, all days, on all days, every day of the week, each day of the week, seven days a week,
+    7 days a week]
   1 week: [weekly]
   2 week: [fortnightly]
   1 month: [monthly]
@@ -157,7 +162,9 @@ weekend:
   12345: [weekday, week day, workday, work day, working day, business day]
   67: [weekend, weekend day, week-end]
 weekends:
-  12345: [weekdays, week days, workdays, work days, working days, business days, during the week, during the work week]
+  12345: [weekdays, week days, workdays, work days, working days, business days, during the week, during the work week,
+    m-f]
+  135: [mwf, m/w/f]
   67: [weekends, weekend days]
 month:
   1: [january, jan, jan.]
@@ -185,7 +192,7 @@ abbreviation:
   America/New_York: [et, est, edt, eastern time, eastern standard time, eastern daylight time, us eastern]
   America/Chicago: [ct, cdt, central time, us central]
   America/Denver: [mt, mdt, mountain time]
-  America/Los_Angeles: [pt, pst, pdt, pacific time, pacific standard time, pacific daylight time, us pacific]
+  America/Los_Angeles: [pt, pst, pdt, pacific time, pacific standard time, pacific daylight time, us pacific, pacific]
   Europe/Berlin: [cet, cest, central european time]
   Europe/Athens: [eet, eest]
   Europe/Moscow: [msk]
@@ -222,7 +229,7 @@ untimely: [before, after, until, till, since, during, while, when, whenever, lat
   biweekly, bimonthly, sometimes, always, often, regularly, randomly, periodically, temporarily, briefly, within,
   starting, ending, beginning, end, between, past, odd, even, alternate, weeknight, weeknights, as soon as, as long as,
   today's, tomorrow's, tonight's, yesterday's, last night, on my birthday, on thanksgiving, on halloween, eastern,
-  pacific, dinner time, lunch time, bed time, on payday, on vacation]
+  dinner time, lunch time, bed time, on payday, on vacation]
 now: [now, right now, immediately, right away, straight away, at once, asap]
 
 # ---- Actions
@@ -230,13 +237,14 @@ verb:
   set: [set, turn, switch, put, make, change, adjust, keep, hold, maintain, bring, get, have, flip, flick, power, move,
     go, shift, modify, alter, update, program, configure, place, use, select, choose, give me, give, dial, roll, pull,
     slide, make sure, ensure, tune, swap, convert, setting, turning, switching, changing, putting, making, set up,
-    switch over, change over, tell, paint, tint, let, reset, push, fix, regulate]
+    switch over, change over, tell, paint, tint, let, reset, push, fix, regulate, fade, pop, hit, take, draw, aim for,
+    go with]
   on: [activate, enable, start, start up, power up, fire up, boot up, light up, illuminate, engage, energize, begin,
     kick on, activating, enabling, start powering, start running, start using, spin up, let there be, give me some,
-    i need some, i want some, give power to, supply power to, restore power to]
+    i need some, i want some, give power to, supply power to, restore power to, start spinning, crank on]
   off: [deactivate, disable, kill, cut, shut down, shutdown, power down, extinguish, put out, turn out, disengage,
     stop powering, stop running, stop using, deactivating, disabling, shutoff, turnoff, turn of, switch of, no more,
-    shutting down, switchoff]
+    shutting down, switchoff, stop spinning, douse, disconnect, unplug, remove power, remove the power]
   run: [run, execute, trigger, invoke, call, press, send, do, repeat, repeating, schedule, do it, do this, fire]
   stop: [stop, halt]
   open: [open, open up, opening, unshut, uncover, draw back, draw open, draw up, pull back]
@@ -257,7 +265,8 @@ asking: # a question that names its property
   humidity: [how humid]
   brightness: [how bright]
 state:
-  on: [on, running, enabled, activated, active, lit, turned on, switched on, powered on, powered, turnon]
+  on: [on, running, enabled, activated, active, lit, turned on, switched on, powered on, powered, turnon, going, spinning,
+    spin]
   off: [off, out, disabled, deactivated, inactive, turned off, switched off, powered off, shut off, stopped]
   open: [open, opened]
   close: [closed, shut]
@@ -276,16 +285,25 @@ direction:
   "- speed": [slower]
 level:
   max: [max, maximum, full, highest, brightest, fastest, top speed, full blast, full power, as bright as possible,
-    as high as possible, as fast as possible]
-  min: [min, minimum, lowest, dimmest, slowest, as dim as possible, as low as possible]
+    as high as possible, as fast as possible, max out, maxed out, maximize, maximise, as bright as it goes,
+    as bright as they go, as bright as it can go, as high as it goes, as high as it can go, as fast as it can go]
+  min: [min, minimum, lowest, dimmest, slowest, as dim as possible, as low as possible, minimize, minimise]
   half: [half, halfway, half way, half-way]
   high: [high, fast]
   medium: [medium, mid]
   low: [low, slow]
+measured: {brightness: [bright]} # after an amount
+switching: [power, shut, start, fire, boot] # verbs for which "up" and "down" are on and off
+wanting: [power, use, some light, some heat, some cooling] # with no value, these ask for it to be on
+unplugging: [disconnect, unplug] # "off" only of a plug or an appliance
+wish: [i want, i need, i would like, i'd like, we want, we need]
+for_now: [for the night, for the day] # says nothing more only of a thing that is shut or switched off
+so_that: [so that, so]
+temporarily: [temporarily]
 fully: [fully, completely, all the way, entirely, totally, wide]
 mode:
-  heat: [heat, heating, warm, hot]
-  cool: [cool, cooling, cold, ac, a/c, air conditioning]
+  heat: [heat, heating, warm, hot, warm air, hot air]
+  cool: [cool, cooling, cold, cool air, cold air, ac, a/c, air conditioning]
   auto: [auto, automatic]
   heat_cool: [heat cool, heat_cool, heat/cool]
   eco: [eco, economy, energy saving, energy-saving, energy saver, power saving]
@@ -363,15 +381,15 @@ property:
 # ---- Devices. nouns.py says which devices each meaning fits.
 noun:
   thermostat: [thermostat, hvac, climate, climate control, heat pump, trv, aircon unit, thermo, temperature control]
-  heating: [heating, heat, heater, furnace, boiler, radiator]
+  heating: [heating, heat, heater, furnace, boiler, radiator, some heat]
   cooling: [ac, a/c, a.c., aircon, air con, air conditioner, air conditioning, air-conditioner, air-conditioning, cooling,
-    air, airconditioner, cooler]
+    air, airconditioner, cooler, some cooling]
   light: [light, lamp, bulb, lightbulb, chandelier, spotlight, floodlight, sconce, led, lantern, night light, nightlight,
-    night lamp, light strip, led strip, lightstrip, downlight, light fixture, backlight]
+    night lamp, light strip, led strip, lightstrip, downlight, light fixture, backlight, some light]
   switch: [switch, plug, socket, outlet, relay, power strip, power point, smartplug, wemo]
   fan: [fan, ventilator, extractor, blower]
   cover: [cover]
-  blind: [blind, curtain, shade, shutter, drape, awning, roller]
+  blind: [blind, curtain, shade, shutter, drape, awning, roller, window covering]
   door: [door, door opener]
   gate: [gate]
   window: [window, skylight]
@@ -391,7 +409,7 @@ nouns:
   switch: [switches, plugs, sockets, outlets, relays]
   fan: [fans]
   cover: [covers]
-  blind: [blinds, curtains, shades, shutters, drapes, awnings]
+  blind: [blinds, curtains, shades, shutters, drapes, awnings, window coverings]
   door: [doors]
   gate: [gates]
   window: [windows, skylights]
@@ -409,7 +427,8 @@ room: [kitchen, bedroom, bathroom, living room, livingroom, dining room, dining,
 qualifier: [kids', boys', girls', parents', walk-in, under cabinet, under-cabinet, ceiling, overhead, desk, table, bedside, nightstand, night stand, wall, front, rear, side, left, right, master,
   guest, kids, kid's, children's, baby, outdoor, indoor, exterior, reading, exhaust, sliding, standing, hue, philips, ikea,
   tasmota, shelly, sonoff, nest, belkin, tuya, tp-link, ecobee, lifx, family, utility, ground, north, south, east, west,
-  upper, corner, pendant, accent, bed, sitting, drawing, christmas tree, tower, back]
+  upper, corner, pendant, accent, bed, sitting, drawing, christmas tree, tower, back, sink, stove, counter, island, couch,
+  sofa, mirror, cabinet, fireplace, shelf]
 # Words that say nothing about which device is meant, unless a name holds them.
 neutral: [smart, current, selected, main, room, area, house, home, apartment, flat, place, here, inside, indoors, central,
   connected, electric, electrical, space, zone]
@@ -422,11 +441,12 @@ pronoun: [it, them, this one, that one]
 the: [the, my, our, this, that, these, those, a, an, its, their, your, can the, could the, can my, could my]
 source: [from]
 link: [in, all over, by the, by my, next to, near, beside, of, for, on, at, inside, from, throughout, using, with, via, by turning on, by switching on, by using,
-  by running, by starting, tagged, named, called]
+  by running, by starting, tagged, named, called, above the, over the, under the, behind the]
 to: [to, into, as, to be, "=", in to, over to]
 # Words that add nothing beside a value.
 padding: [level, setting, value, shine, glow, be, set, reading, "-", degrees of, shade of, turned, switched, changed, should be,
-  needs to be, need to be, must be, has to be, command, from running, number]
+  needs to be, need to be, must be, has to be, command, from running, number, from spinning, need to go,
+  needs to go, a nice, a lovely, a comfortable, a cozy, a cosy, tone, percentage, of the way, blow]
 back: [back, revert, restore, go back, back again, back to normal, as before, as it was, undo, to what it was,
   to how it was, to normal, the previous setting, the previous value, the previous temperature]
 with: [with, using]
@@ -436,7 +456,9 @@ and: [and, "&", as well as, and also]
 comma: [","]
 stop: [".", ";", "!", "?", "...", "…"]
 then: [then, and then, after that, afterwards]
-if: [if, only if, but only if, but if, provided, provided that, in case, check if, check whether, see if]
+if: [if, only if, but only if, but if, provided, provided that, in case, check if, check whether, see if, whether]
+whether: [whether] # an "if" only after "check"
+if_so: [if so, and if so]
 unless: [unless, except if, but not if]
 otherwise: [otherwise, else, or else, if not, "if not,"]
 or: [or]
@@ -482,7 +504,8 @@ courtesy: [please, pls, plz, kindly, thanks, thank you, thank you very much, tha
   okay, alexa, siri, google, olly, assistant, gateway, can you do it, can you do that, could you do that, also, too,
   if you can, if you could, if possible, if you don't mind, if you would, is it possible to, are you able to, be sure to,
   make sure to, make sure you, remember to, don't forget to, time to, it's time to, it is time to, you can, again,
-  time to sleep, time for bed, good night, goodnight, good morning, good evening, to save energy, to save power, help me, as well, currently, at the moment]
+  time to sleep, time for bed, good night, goodnight, good morning, good evening, to save energy, to save power, help me,
+  i prefer, i would prefer, i'd prefer, i would love, i'd love, as well, currently, at the moment]
 # Words that would change the meaning if they were skipped.
 hazard: [hold on, move on, go on, plus, never, dont, don't, do not, without, nor, neither, none, nothing, other, others, another, some, few, several, most, many, only,
   rest, remaining, same, different, second, last, instead, maybe, perhaps, almost, nearly, bit, little, slightly, lot,
