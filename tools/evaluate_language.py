@@ -16,7 +16,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from device_adapters.capabilities import Capabilities, Kind, Property, Role
+from device_adapters.capabilities import Capabilities, Command, Kind, Property, Role
 from gateway.domain.checks import check_plan
 from gateway.domain.errors import Refused
 from gateway.domain.plan import Set
@@ -55,7 +55,10 @@ class Directory:
 
 def _device(kind: Kind, **properties: dict[str, Any]) -> Device:
     declared = {name: Property(name=name, role=Role(name), writable=True, **rest) for name, rest in properties.items()}
-    return Device(kind.value, "Sample", Capabilities(kind=kind, properties=declared))
+    # As in a DeviceSpec, where a command's name may spell the start of a sentence.
+    setters = [Command(name=f"set_{name}", parameters={name: prop}, sets=(name,)) for name, prop in declared.items()]
+    commands = {command.name: command for command in setters}
+    return Device(kind.value, "Sample", Capabilities(kind=kind, properties=declared, commands=commands))
 
 
 _POWER = {"type": "bool", "on": "on", "off": "off"}

@@ -192,7 +192,7 @@ def resolve_write(capabilities: Capabilities, name: str, value: Scalar, unit: st
         name, value = Role.MODE, "eco"
     if name == Role.ECO and isinstance(value, bool) and len(direct) == 1 and direct[0].values:
         return direct[0], _eco_choice(direct[0], value)
-    if name == Role.POWER and not direct and (level := _level_as_switch(capabilities)):
+    if name == Role.POWER and (level := level_as_switch(capabilities)):
         if _truth(level, value) is not False:
             raise Unclear(f"it is switched on by choosing a {level.role}; which one?")
         return level, native_value(level, _lowest(level) or 0)
@@ -219,9 +219,11 @@ def _eco_choice(prop: Property, on: bool) -> Scalar:
     return fitting[0]
 
 
-def _level_as_switch(capabilities: Capabilities) -> Property | None:
+def level_as_switch(capabilities: Capabilities) -> Property | None:
     """The speed or brightness that stops a device which has no other way to be off."""
     writable = [p for p in capabilities.properties.values() if p.writable]
+    if _candidates(capabilities, Role.POWER, writable=True):
+        return None
     if any(p.role is Role.TARGET_TEMPERATURE or (p.role is Role.MODE and _choice(p, "off")) for p in writable):
         return None
     levels = [p for p in writable if p.role in (Role.SPEED, Role.BRIGHTNESS)]

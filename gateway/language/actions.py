@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from gateway.domain.errors import NotUnderstood, Unclear, quoted
-from gateway.language.clauses import NEEDS_VALUE, Clause, split_clauses
+from gateway.language.clauses import NEEDS_VALUE, Clause
 from gateway.language.frames import Action, Reference
 from gateway.language.lexicon import Language
 from gateway.language.phrases import Phrase
 from gateway.language.slots import (
     Incomplete,
 )
+from gateway.language.splitting import split_clauses
 
 
 def read_actions(phrases: Sequence[Phrase], language: Language, about: Sequence[Reference] = ()) -> list[Action]:

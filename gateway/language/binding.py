@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
-from device_adapters.capabilities import Capabilities
+from device_adapters.capabilities import Capabilities, Role
 from gateway.domain import plan as p
 from gateway.domain.directory import KnownDevice
 from gateway.domain.errors import Refused, Unclear
+from gateway.domain.values import level_as_switch
 from gateway.language.comparisons import alike_for, combined, each_named
 from gateway.language.finding import Devices, Finder, names_of, only_able
 from gateway.language.frames import Action, Branch, Frame, Key, Message, Reference, Test, Watch, Week
@@ -208,7 +210,17 @@ class _Binder:
                 steps.insert(len(steps) - asked, self._message(frame))
             else:
                 steps += [self._temporarily(frame)] if frame.seconds else self._simple(frame)
-        return _checked_for_repeats(merged(steps))
+        needed = [step for step, later in pairwise([*steps, None]) if step and not self._is_implied(step, later)]
+        return _checked_for_repeats(merged(needed))
+
+    def _is_implied(self, step: p.Step, later: p.Step | None) -> bool:
+        """ "Turn on and set 50%", where the level is the device's only switch."""
+        if not (isinstance(step, p.Set) and isinstance(later, p.Set) and step.devices == later.devices):
+            return False
+        if (step.property, step.value) != (Role.POWER, True) or later.value in (0, "off"):
+            return False
+        models = {d.capabilities for d in self._scope if step.devices is None or d.id in step.devices}
+        return all((level := level_as_switch(model)) and later.property in (level.name, level.role) for model in models)
 
     def _message(self, message: Message) -> p.Step:
         text = message.text

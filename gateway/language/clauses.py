@@ -11,7 +11,6 @@ from gateway.language.phrases import Phrase
 from gateway.language.slots import (
     HEADS,
     NAMING,
-    SEPARATORS,
     ReferenceReader,
     names_something,
     naming_sense,
@@ -23,6 +22,7 @@ from gateway.language.words import name_words
 
 _VALUES = ("amount", "state", "mode", "color", "level", "direction")
 NEEDS_VALUE = (None, "set")
+_ONLY_A_VERB = {"verb", "switching", "wanting", "unplugging"}
 _RUNNING = ("light", "fan", "heating", "cooling", "switch", "appliance")
 _MAX_SECONDS = 366 * DAY
 
@@ -60,6 +60,8 @@ class Clause:
         if verbs and "switching" in verbs[0] and values in ({"direction": "+"}, {"direction": "-"}):
             if (state := "on" if values["direction"] == "+" else "off") == "off" or action.verb != "close":
                 action.values = {"state": state}
+        elif verbs and "switching" in verbs[0] and action.verb == "close" and not values and noun in _RUNNING:
+            action.verb = "off"  # "shut the socket"
         elif not (values or action.property or action.own) and action.verb in NEEDS_VALUE:
             values |= (
                 {"state": "on"} if noun in _RUNNING and any("wanting" in phrase for phrase in self.phrases) else {}
@@ -83,7 +85,7 @@ class Clause:
         action = self.action
         value: Any = phrase.senses.get(sense)
         match sense:
-            case "verb":
+            case "verb" | "leading":
                 action.verb = value
             case "is":
                 action.verb = action.verb or "read"
@@ -161,6 +163,9 @@ class Clause:
         in_name = before in ("the", "all", "word", "room", "qualifier", "neutral")
         if action.command and (sense := self._argument_sense(phrase, before)):
             return sense
+        leads = phrase.senses.get("leading") if index == 0 and phrase.start < 2 else None
+        if leads and following and following.any_of(*(("the",) if leads == "on" else HEADS)):
+            return "leading"
         if before == "source":
             return "former"
         if "source" in phrase and self._leads_to_a_change(index):
@@ -175,8 +180,9 @@ class Clause:
             nominal = before in ("to", "link") or (following and following.senses.get("property") == "mode")
             if not (nominal and phrase.any_of("mode", "state", *HEADS)):
                 return "verb"
-        if "verb" in phrase and action.verb == "set" and not phrase.senses.keys() - {"verb"} and not action.values:
-            return "verb" if not self._target.reference.vague or before == "verb" else ""  # "have it start", 把…调高
+        if "verb" in phrase and action.verb == "set" and phrase.senses.keys() <= _ONLY_A_VERB and not action.values:
+            follows = not self._target.reference.vague or before in ("verb", "pronoun", "neutral")
+            return "verb" if follows else ""  # "have it start", 把…调高
         if "is" in phrase and (before is None or action.verb in ("set", "read")):
             return "is"
         if "own" in phrase and not phrase.any_of("property", "verb", "state", "mode", "color", *HEADS, "to", "link"):
@@ -293,36 +299,3 @@ class Clause:
         if "unknown" in phrase and before is not None and names_something(self.phrases, index + 1):
             return "word" if before not in HEADS or self.phrases[index + 1].any_of(*HEADS) else ""
         return "padding" if "padding" in phrase else ""
-
-
-def split_clauses(phrases: Sequence[Phrase]) -> list[tuple[list[Phrase], set[str]]]:
-    """Each clause with the separators before it. A comma beside a bare place ("in the hall,") separates nothing."""
-    clauses: list[tuple[list[Phrase], set[str]]] = []
-    separators: set[str] = set()
-    for phrase in phrases:
-        commanding = (
-            clauses and any("command" in p for p in clauses[-1][0]) and any("parameter" in p for p in clauses[-1][0])
-        )
-        if (found := set(SEPARATORS) & phrase.senses.keys()) and not (commanding and found <= {"and", "comma"}):
-            separators |= found
-        elif clauses and not separators:
-            clauses[-1][0].append(phrase)
-        else:
-            clauses.append(([phrase], separators or {"and"}))
-            separators = set()
-    joined: list[tuple[list[Phrase], set[str]]] = []
-    for clause, separators in clauses:
-        if joined and separators == {"comma"} and "except" in joined[-1][0][0]:
-            joined[-1][0][:0] = clause
-        elif joined and separators == {"comma"} and (_is_aside(clause) or _is_aside(joined[-1][0])):
-            joined[-1][0].extend(clause)
-        else:
-            joined.append((clause, separators))
-    return joined
-
-
-def _is_aside(clause: Sequence[Phrase]) -> bool:
-    if all(phrase.any_of("remark", "duration") for phrase in clause) and "remark" in clause[0]:
-        return True
-    leads = clause[0].any_of("link", "except") and "state" not in clause[0]
-    return leads and all(naming_sense(phrase) or "unknown" in phrase for phrase in clause[1:])

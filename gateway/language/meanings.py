@@ -151,6 +151,7 @@ _BUILDERS: dict[str, tuple[str, Callable[[Node], Any]]] = {
     "cron": ("timing", lambda node: When(cron=node.value("CRON"))),
     "delay": ("timing", _moment),
     "same_time": ("timing", _same_time),
+    "recurring": ("timing", _moment),
     "period": ("timing", _period),
     "times": ("timing", _times),
     "past": ("timing", _past),

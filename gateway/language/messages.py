@@ -50,7 +50,7 @@ def _cue(phrases: Sequence[Phrase]) -> tuple[int, int] | None:
             # Only "set an alarm": "turn off the alarm" and "set the alarm volume" are about a device.
             labelled = index > 1 and "unknown" in phrases[index - 1] and phrases[index - 2].place.text in ("a", "an")
             first = index - labelled  # "a dinner alarm"
-            while first and _makes_alarm(phrases[first - 1]):
+            while first and (_makes_alarm(phrases[first - 1]) or _turns_on_a_new_one(phrases[first - 1 : first + 1])):
                 first -= 1
             opens = first == 0 or phrases[first - 1].any_of(*SEPARATORS)
             if opens and not (following and following.any_of("state", "property", "own", "noun", "amount")):
@@ -62,6 +62,10 @@ def _makes_alarm(phrase: Phrase) -> bool:
     return phrase.senses.get("verb") in ("set", "run", "on") or phrase.any_of(
         "the", "courtesy", "timing", "duration", "length", "alarm_verb"
     )
+
+
+def _turns_on_a_new_one(pair: Sequence[Phrase]) -> bool:
+    return pair[0].senses.get("state") == "on" and pair[1].place.text in ("a", "an")
 
 
 def _when(phrase: Phrase) -> When:

@@ -17,6 +17,7 @@ from gateway.language.lexicon import Language, codes_for, language
 from gateway.language.messages import with_messages
 from gateway.language.phrases import Mention, Phrase, Phraser
 from gateway.language.placing import (
+    check_bare_numbers,
     check_hour_or_degrees,
     check_placing,
     duration_first,
@@ -138,6 +139,7 @@ def _sentence(phrases: Sequence[Phrase], tongue: Language, mentions: Sequence[Me
     frames = InstructionReader(tongue).read(duration_first(content), subjects_of(watch.alternatives) if watch else ())
     if not frames and (meaningful or not (timed or watch)):
         raise NotUnderstood(f"What should happen? {quoted(place_of(phrases).text)} asks for nothing; add an action.")
+    check_bare_numbers(phrases)
     check_placing([phrase for phrase in phrases if not phrase.any_of("policy", "watch")], frames, mentions)
     instruction = instruction_in(phrases, tongue) if frames else ""
     return Parsed(timing_in(phrases), tuple(frames), instruction, tongue, watch, _policies(phrases))

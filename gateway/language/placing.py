@@ -83,6 +83,10 @@ def timing_in(phrases: Sequence[Phrase]) -> Timing:
             apart |= not phrase.any_of("and", "comma", "message")
             continue
         when: When = phrase.senses["timing"]
+        if when.recurs and (count := _count_before(phrase, phrases)):
+            raise Unclear(
+                f"Is {quoted(count.place.text)} in all, or each time? Put it last if in all, or leave it out."
+            )
         complete = bool(groups) and groups[-1].has_time and groups[-1].has_day
         # "Weekdays at 7am and every day at 9pm" is two timings, though their fields do not clash.
         another = complete and joined and when.has_day and not when.said & EXCEPTIONS and bool(groups[-1].times)
@@ -99,6 +103,24 @@ def timing_in(phrases: Sequence[Phrase]) -> Timing:
             )
         apart = joined = False
     return tuple(groups)
+
+
+def _count_before(phrase: Phrase, phrases: Sequence[Phrase]) -> Phrase | None:
+    earlier = (p for p in phrases if p.end == phrase.start and "timing" in p)
+    return next((p for p in earlier if p.senses["timing"].said == {"count"}), None)
+
+
+def check_bare_numbers(phrases: Sequence[Phrase]) -> None:
+    """The 30 of "in 2 hours 30" and the 20 of "20 hourly" may belong to the time."""
+    for index, phrase in enumerate(phrases):
+        if not (amount := phrase.senses.get("amount")) or amount.unit or amount.lead:
+            continue
+        before = phrases[index - 1] if index else None
+        opens = before is None or before.any_of(*SEPARATORS, "courtesy")
+        beside = phrases[index + 1] if opens and phrases[index + 1 :] else before
+        when = beside and beside.senses.get("timing")
+        if beside and ((when and (when.every or when.delay)) or (beside is before and "duration" in beside)):
+            raise Unclear(f"Is {quoted(phrase.place.text)} a value, or part of the timing? Add its unit.")
 
 
 def check_placing(phrases: Sequence[Phrase], frames: Sequence[Frame], mentions: Sequence[Mention]) -> None:

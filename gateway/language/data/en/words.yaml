@@ -226,7 +226,7 @@ region:
 untimely: [before, after, until, till, since, during, while, when, whenever, later, soon, early, earlier, late, ago,
   prior, ahead, advance, next, following, previous, sunrise, sunset, dawn, dusk, bedtime, lunchtime, dinnertime,
   overnight, daytime, nighttime, holiday, holidays, christmas, easter, winter, summer, spring, autumn, fall, season,
-  biweekly, bimonthly, sometimes, always, often, regularly, randomly, periodically, temporarily, briefly, within,
+  periodic, recurrent, repeated, biweekly, bimonthly, sometimes, always, often, regularly, randomly, periodically, temporarily, briefly, within,
   starting, ending, beginning, end, between, past, odd, even, alternate, weeknight, weeknights, as soon as, as long as,
   today's, tomorrow's, tonight's, yesterday's, last night, on my birthday, on thanksgiving, on halloween, eastern,
   dinner time, lunch time, bed time, on payday, on vacation]
@@ -245,8 +245,8 @@ verb:
   off: [deactivate, disable, kill, cut, shut down, shutdown, power down, extinguish, put out, turn out, disengage,
     stop powering, stop running, stop using, deactivating, disabling, shutoff, turnoff, turn of, switch of, no more,
     shutting down, switchoff, stop spinning, douse, disconnect, unplug, remove power, remove the power]
-  run: [run, execute, trigger, invoke, call, press, send, do, repeat, repeating, schedule, do it, do this, fire]
-  stop: [stop, halt]
+  run: [run, execute, trigger, invoke, call, press, send, do, repeat, schedule, do it, do this, fire]
+  stop: [stop, halt, cease]
   open: [open, open up, opening, unshut, uncover, draw back, draw open, draw up, pull back]
   close: [close, shut, closing, shutting, close up, close down, let down, draw down]
   lock: [lock, lock up, secure]
@@ -255,9 +255,9 @@ verb:
   raise: [raise, increase, lift, boost, bump, crank, raising, increasing, speed up]
   lower: [lower, decrease, reduce, drop, lowering, decreasing, slow down, slow]
   brighten: [brighten, lighten]
-  dim: [dim, darken]
-  heat: [heat, warm, start heating]
-  cool: [cool, chill, cool off, start cooling]
+  dim: [dim, darken, dimmed]
+  heat: [heat, warm, start heating, heated, warmed]
+  cool: [cool, chill, cool off, start cooling, cooled]
   read: [tell me, show me, show, read, report, what is, what's, whats, what are, what, tell me whether, how is, how's, display, say]
   check: [check, measure, look at, monitor]
 asking: # a question that names its property
@@ -266,7 +266,7 @@ asking: # a question that names its property
   brightness: [how bright]
 state:
   on: [on, running, enabled, activated, active, lit, turned on, switched on, powered on, powered, turnon, going, spinning,
-    spin]
+    spin, started]
   off: [off, out, disabled, deactivated, inactive, turned off, switched off, powered off, shut off, stopped]
   open: [open, opened]
   close: [closed, shut]
@@ -296,6 +296,7 @@ measured: {brightness: [bright]} # after an amount
 switching: [power, shut, start, fire, boot] # verbs for which "up" and "down" are on and off
 wanting: [power, use, some light, some heat, some cooling] # with no value, these ask for it to be on
 unplugging: [disconnect, unplug] # "off" only of a plug or an appliance
+leading: {on: [light], off: [no]} # verbs only at the start: "light the lamp", "no lights"
 wish: [i want, i need, i would like, i'd like, we want, we need]
 for_now: [for the night, for the day] # says nothing more only of a thing that is shut or switched off
 so_that: [so that, so]
@@ -446,7 +447,7 @@ to: [to, into, as, to be, "=", in to, over to]
 # Words that add nothing beside a value.
 padding: [level, setting, value, shine, glow, be, set, reading, "-", degrees of, shade of, turned, switched, changed, should be,
   needs to be, need to be, must be, has to be, command, from running, number, from spinning, need to go,
-  needs to go, a nice, a lovely, a comfortable, a cozy, a cosy, tone, percentage, of the way, blow]
+  needs to go, a nice, a lovely, a comfortable, a cozy, a cosy, a steady, a constant, tone, percentage, of the way, blow]
 back: [back, revert, restore, go back, back again, back to normal, as before, as it was, undo, to what it was,
   to how it was, to normal, the previous setting, the previous value, the previous temperature]
 with: [with, using]
@@ -486,7 +487,8 @@ remind:
   Wake up: [wake me, wake me up, wake us up, wake us, get me up, make sure i am up, make sure i'm up]
 alarm:
   Alarm: [alarm, alarms, alarm clock, alarm set, alarm to go off, alarm to ring, alarm to be set, new alarm]
-  Wake up: [wake up alarm, wake-up alarm, wakeup alarm, wake up call, wake-up call, wake up, get up, be woken up, be up]
+  Wake up: [wake up alarm, wake-up alarm, wakeup alarm, wake up call, wake-up call, wake up, get up, be woken up, be woken,
+    be awakened, be up]
   Reminder: [reminder, reminder set, new reminder, remind, be reminded, notification, alert]
   Time is up: [timer]
 notify:
