@@ -113,5 +113,7 @@ def days(
             if prop and value is not None and start < end:
                 width, times = round(span.x(end) - span.x(start), 2), f"{clock(start)} to {clock(end)}"
                 bands.append(Band(span.x(start), width, value_text(prop, value), _tone(prop, value), times))
-        inside = [(span.x(mark.at), clock(mark.at), mark) for mark in marked if span.start <= mark.at < span.end]
+        # Like marks that would cover each other are drawn once.
+        apart = {(round(span.x(mark.at)), mark.kind): mark for mark in marked if span.start <= mark.at < span.end}
+        inside = [(span.x(mark.at), clock(mark.at), mark) for mark in apart.values()]
         yield Day(day, bands, inside, span.x(now) if span.start <= now < span.end else None)

@@ -9,6 +9,7 @@ from playwright.async_api import expect
 
 from gateway.simulation.fleet import Fleet
 from gateway.simulation.thermostat import SPEC
+from tests.models.scripted import ScriptedModel, ask_task, call, give_model, run_once
 from tests.support.rig import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -201,6 +202,45 @@ async def test_chat_shows_results_and_approvals_as_they_arrive(tab):
     assert hall.received[-1] == {"target_temperature": 21}
 
 
+async def test_a_model_is_asked_only_on_request_and_its_transcript_is_shown(tab):
+    rig, page = tab.rig, tab.page
+    async with ScriptedModel() as model:
+        rig.settings["models"] = {"scripted": {"model": "scripted-1", "base_url": model.url}}
+        await page.goto("about:blank")
+        await rig.restart()
+        await give_model(rig)
+        hall = await rig.device()
+        await tab.sign_in()
+        await tab.open(f"new?devices={hall.id}")
+        await page.get_by_label("What should happen").fill("Make the place toasty as the rooster crows")
+        await tab.shows("Not understood yet")
+        assert model.requests == []
+        warm = {"step": "set", "property": "target_temperature", "value": 23}
+        model.will(
+            {"when": "every day at 9 AM", "instruction": "Toasty", "devices": [], "question": None, "steps": [warm]}
+        )
+        await tab.press("Ask the agent's model")
+        await tab.shows("Target temperature → 23°C")
+        await tab.press("Save task")
+        await tab.shows("Every day at 09:00", "#task")
+        model.will(call("read_state", device=hall.id), "All is well.")
+        run = await run_once(rig, await ask_task(rig, hall))
+        await tab.open(f"runs/{run['id']}")
+        await tab.shows("The model called read_state")
+        await tab.shows("20°C", ".steps")
+
+
+async def test_a_lock_is_opened_only_after_a_question(tab):
+    door, answers = await tab.rig.device("door", "lock", locked=True), iter(("dismiss", "accept"))
+    tab.page.on("dialog", lambda dialog: getattr(dialog, next(answers))())
+    await tab.open(f"devices/{door.id}")
+    await tab.press("Unlocked")
+    assert (await tab.rig.call("GET", "/tasks"))["items"] == []
+    await tab.press("Unlocked")
+    await tab.shows("Unlocked", ".readings")
+    assert door.received == [{"locked": False}]
+
+
 async def test_markup_stays_text_and_every_page_fits_a_phone_with_its_fields_labelled(tab):
     rig, page = tab.rig, tab.page
     name, odd = "<script>alert(1)</script>\"'><img src=x>", await rig.device('<b>{x}?&%"')
@@ -231,9 +271,8 @@ async def test_markup_stays_text_and_every_page_fits_a_phone_with_its_fields_lab
 
 async def test_a_burst_is_a_few_refreshes_of_a_bounded_page(tab):
     rig, page, count = tab.rig, tab.page, 1000
-    items = [{"text": "In 1 minute, check the temperature", "devices": [(await rig.device()).id]}] * 1000
-    for _ in range(count // 1000):
-        await rig.call("POST", "/tasks/batch", {"items": items})
+    items = [{"text": "In 1 minute, check the temperature", "devices": [(await rig.device()).id]}] * count
+    await rig.call("POST", "/tasks/batch", {"items": items})
     await tab.open("runs")
     fetched, started = [], asyncio.get_running_loop().time()
     page.on("request", lambda request: request.resource_type == "fetch" and fetched.append(request.url))

@@ -26,7 +26,7 @@ from gateway.service.planning.copies import CopyRequest
 from gateway.service.task_requests import NewTask, TaskChange, TaskQuery
 from gateway.store import overview
 
-_DEVICES = 4
+_DEVICES = 8
 _MARKS = 400  # of a device, each way from now
 _HOUR_MS = 3_600_000
 
@@ -89,9 +89,10 @@ async def week_page(visit: Visit) -> web.Response:
     first = to_datetime(visit.parts.clock.now(), visit.parts.timezone).date() + timedelta(days=7 * week - 1)
     page = service.devices.list(caller, DeviceQuery(limit=_DEVICES, **visit.given("q", "cursor")))
     names = [visit.text("device")] if visit.text("device") else [view["id"] for view in page["items"]]
+    weeks = [await _week_of(visit, device, first) for device in [service.devices.find(caller, key) for key in names]]
     return visit.render(
         "week.html",
-        weeks=[await _week_of(visit, device, first) for device in [service.devices.find(caller, key) for key in names]],
+        weeks=sorted(weeks, key=lambda one: (not any(day.marks for day in one["days"]), one["card"].name.casefold())),
         week=week,
         first=first,
         last=first + timedelta(days=6),

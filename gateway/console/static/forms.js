@@ -22,7 +22,10 @@ export const fieldsOf = (form, submitter) => new URLSearchParams(new FormData(fo
 // Sending the same form again after a lost answer must not do it twice.
 function keyFor(form, fields) {
   if (keys.get(form)?.sent !== String(fields)) {
-    keys.set(form, { sent: String(fields), key: `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}` });
+    keys.set(form, {
+      sent: String(fields),
+      key: `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`,
+    });
   }
   return keys.get(form).key;
 }

@@ -1,10 +1,16 @@
 // An event only says that the page is stale. It is then fetched again, at a bounded pace, and patched in place.
 import { setClock, showTimes } from "./times.js";
 
-const PAUSE = 400, BUSY_PAUSE = 3000, POLL = 15000;
+const PAUSE = 400,
+  BUSY_PAUSE = 3000,
+  POLL = 15000;
 const main = document.querySelector("main");
 const lost = document.getElementById("link-lost");
-let stream, stale, refreshing, asked = 0, pause = PAUSE;
+let stream,
+  stale,
+  refreshing,
+  asked = 0,
+  pause = PAUSE;
 
 const keyOf = (node) => `${node.nodeName} ${node.id || node.dataset?.key || ""}`;
 
@@ -39,7 +45,8 @@ function patch(old, fresh) {
 }
 
 export async function refresh() {
-  const turn = ++asked, address = location.href;
+  const turn = ++asked,
+    address = location.href;
   try {
     const response = await fetch(address, { headers: { Accept: "text/html" } });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");

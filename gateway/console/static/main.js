@@ -42,31 +42,45 @@ on("click", "[data-step]", (button) => {
 });
 
 on("click", "[data-say]", (button) => {
-  const form = document.getElementById("say"), fields = fieldsOf(form);
+  const form = document.getElementById("say"),
+    fields = fieldsOf(form);
   fields.set("text", button.textContent);
   send(form, fields);
 });
 
-on("change", "[data-all]", (all) => all.form.querySelectorAll("[name=tasks]").forEach((box) => (box.checked = all.checked)));
+on("change", "[data-all]", (all) =>
+  all.form.querySelectorAll("[name=tasks]").forEach((box) => (box.checked = all.checked)),
+);
 
-on("input", "[data-filter]", debounced((form) => {
-  history.replaceState(null, "", `?${fieldsOf(form)}`);
-  refresh();
-}));
+on(
+  "input",
+  "[data-filter]",
+  debounced((form) => {
+    history.replaceState(null, "", `?${fieldsOf(form)}`);
+    refresh();
+  }),
+);
 
 on("keydown", "[data-find]", (_, event) => event.key === "Enter" && event.preventDefault());
 
-on("input", "[data-find]", debounced(async (field) => {
-  const words = field.value, response = await fetch(`${field.dataset.find}?${new URLSearchParams({ q: words })}`);
-  const found = new DOMParser().parseFromString(await response.text(), "text/html").body;
-  if (!response.ok || words !== field.value) return;
-  const chips = field.nextElementSibling, chosen = [...chips.querySelectorAll(":checked")];
-  const isNew = (chip) => !chosen.some((box) => box.value === chip.querySelector("input")?.value);
-  chips.replaceChildren(...chosen.map((box) => box.parentElement), ...[...found.children].filter(isNew));
-}));
+on(
+  "input",
+  "[data-find]",
+  debounced(async (field) => {
+    const words = field.value,
+      response = await fetch(`${field.dataset.find}?${new URLSearchParams({ q: words })}`);
+    const found = new DOMParser().parseFromString(await response.text(), "text/html").body;
+    if (!response.ok || words !== field.value) return;
+    const chips = field.nextElementSibling,
+      chosen = [...chips.querySelectorAll(":checked")];
+    const isNew = (chip) => !chosen.some((box) => box.value === chip.querySelector("input")?.value);
+    chips.replaceChildren(...chosen.map((box) => box.parentElement), ...[...found.children].filter(isNew));
+  }),
+);
 
 function followLink() {
-  const form = document.getElementById("sign-in"), code = location.hash.slice(1);
+  const form = document.getElementById("sign-in"),
+    code = location.hash.slice(1);
   if (!form || !code) return;
   history.replaceState(null, "", location.pathname);
   send(form, new URLSearchParams({ code }));

@@ -7,10 +7,12 @@ export function startPreview(form) {
   let latest = 0;
 
   async function preview(useModel = false) {
-    const turn = ++latest, fields = fieldsOf(form);
+    const turn = ++latest,
+      fields = fieldsOf(form);
     if (useModel) fields.set("use_model", "yes");
     try {
-      const response = await post(form.dataset.preview, fields), text = await response.text();
+      const response = await post(form.dataset.preview, fields),
+        text = await response.text();
       if (turn !== latest) return;
       if (!response.ok) return place.replaceChildren(JSON.parse(text).detail);
       place.replaceChildren(...new DOMParser().parseFromString(text, "text/html").body.childNodes);
@@ -21,7 +23,8 @@ export function startPreview(form) {
   }
 
   function showTrigger() {
-    for (const part of form.querySelectorAll("[data-trigger]")) part.hidden = part.dataset.trigger !== form.elements.trigger.value;
+    for (const part of form.querySelectorAll("[data-trigger]"))
+      part.hidden = part.dataset.trigger !== form.elements.trigger.value;
   }
 
   const previewSoon = debounced(preview);

@@ -12,7 +12,8 @@ function shape(name, attributes, ...children) {
 }
 
 function stepOf(field) {
-  const value = field.type === "text" ? field.value : field.type === "number" ? field.valueAsNumber : field.value === "true";
+  const value =
+    field.type === "text" ? field.value : field.type === "number" ? field.valueAsNumber : field.value === "true";
   return { ...JSON.parse(field.dataset.set), value };
 }
 
@@ -27,24 +28,33 @@ function pointsOf(day) {
 }
 
 function copyOf(point) {
-  const copy = point.cloneNode(true), originals = point.querySelectorAll("select");
+  const copy = point.cloneNode(true),
+    originals = point.querySelectorAll("select");
   copy.querySelectorAll("select").forEach((select, index) => (select.value = originals[index].value));
   return copy;
 }
 
 export function startProgramme(form) {
-  const days = [...form.querySelectorAll("[data-day]")], warmth = form.dataset.warmth.split(" ").map(Number);
+  const days = [...form.querySelectorAll("[data-day]")],
+    warmth = form.dataset.warmth.split(" ").map(Number);
   const pattern = form.querySelector(".point").cloneNode(true);
   let source;
 
   function band(from, to, { steps }) {
     const { value, unit = "" } = steps.find((step) => typeof step.value === "number") ?? steps[0] ?? { value: false };
     const celsius = unit === "°F" ? (value - 32) / 1.8 : value;
-    const tone = typeof value === "number" ? `warmth-${warmth.filter((step) => celsius >= step).length}` : `power-${value ? "on" : "off"}`;
+    const tone =
+      typeof value === "number"
+        ? `warmth-${warmth.filter((step) => celsius >= step).length}`
+        : `power-${value ? "on" : "off"}`;
     const label = typeof value === "boolean" ? (value ? "on" : "off") : `${value}${unit}`;
     const place = { x: `${(100 * from) / DAY}%`, width: `${(100 * (to - from)) / DAY}%`, height: 24 };
-    return shape("svg", { ...place, class: `band ${tone}${to - from < 230 ? " slim" : ""}` },
-      shape("rect", { width: "100%", height: 24, rx: 5 }), shape("text", { x: 7, y: 16 }, to - from > 75 ? label : ""));
+    return shape(
+      "svg",
+      { ...place, class: `band ${tone}${to - from < 230 ? " slim" : ""}` },
+      shape("rect", { width: "100%", height: 24, rx: 5 }),
+      shape("text", { x: 7, y: 16 }, to - from > 75 ? label : ""),
+    );
   }
 
   function draw() {
@@ -54,7 +64,7 @@ export function startProgramme(form) {
     days.forEach((day, index) => {
       const bands = [];
       let from = 0;
-      for (const point of [...week[index], { ...week[index].at(-1) ?? inForce, at: "24:00" }]) {
+      for (const point of [...week[index], { ...(week[index].at(-1) ?? inForce), at: "24:00" }]) {
         if (inForce) bands.push(band(from, minutes(point.at), inForce));
         if (point.steps) [from, inForce] = [minutes(point.at), point];
       }
@@ -69,7 +79,8 @@ export function startProgramme(form) {
   });
   on("click", "[data-add]", (button) => {
     const points = button.closest("[data-day]").querySelector(".points");
-    const point = points.appendChild(copyOf(points.lastElementChild ?? pattern)), time = point.querySelector("[type=time]");
+    const point = points.appendChild(copyOf(points.lastElementChild ?? pattern)),
+      time = point.querySelector("[type=time]");
     time.value = `${String((Number(time.value.slice(0, 2)) + 1) % 24).padStart(2, "0")}:00`;
     time.focus();
     draw();

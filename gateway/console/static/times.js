@@ -1,6 +1,10 @@
 // Ages by the gateway's clock, and the viewer's own time beside a task's when the two differ.
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
-const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
+const UNITS = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+];
+const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 let skew = 0;
 
 export function setClock(page) {
