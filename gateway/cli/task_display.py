@@ -58,7 +58,7 @@ def _essentials(task: Document) -> list[tuple[str, object]]:
 def print_task(task: Document, verb: str) -> None:
     """What was understood, after a creation or a change."""
     output.say(f"{verb} ", styled(task["id"], "bold"))
-    output.fields(_essentials(task))
+    output.fields([*_essentials(task), ("Policies", "; ".join(_policies(task)) or None)])
     print_warnings(task)
 
 
@@ -159,6 +159,7 @@ def print_preview(preview: Document) -> None:
             ("Compiled by", preview.get("compiled_by")),
             ("Devices", listed(preview["devices"]) or None),
             ("Schedule", _schedule(preview)),
+            ("Policies", "; ".join(_policies(preview["policies"]) if preview.get("policies") else ()) or None),
             *output.labelled("Next runs", map(moment, preview["next"])),
             *output.labelled("Would send", requests),
             *output.labelled("Would note", preview["notes"][:_SHOWN_WRITES]),

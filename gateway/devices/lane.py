@@ -44,6 +44,13 @@ class Lane:
         # A rank in the future dates from a clock that has since been set back.
         return rank if rank and action.owner.rank < rank and rank[0] <= now else None
 
+    def forget_failed(self, name: str) -> None:
+        """From now on, writes of this property that ended in failure supersede nothing."""
+        if not any(action.property == name and action.outcome is None for action in (*self.queue, *self.sent)):
+            self.latest.pop(name, None)
+            if name in self.achieved:
+                self.latest[name] = self.achieved[name]
+
     def add(self, action: Action) -> list[Action]:
         """Queue an action, and give the waiting writes that it replaces."""
         action.queued = True

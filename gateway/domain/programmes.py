@@ -1,8 +1,8 @@
-"""A weekly programme's schedule, and the slot that is in force at a time."""
+"""A weekly programme's schedule, and the settings that are in force at a time."""
 
 from collections.abc import Iterable
 
-from gateway.domain.plan import Plan, Programme, Slot
+from gateway.domain.plan import Plan, Programme, Set, Slot
 from gateway.domain.time import Instant, to_datetime
 
 _MINUTES_A_WEEK = 7 * 1440
@@ -26,7 +26,13 @@ def cron_lines(slots: Iterable[Slot]) -> tuple[str, ...]:
     )
 
 
-def slot_in_force(programme: Programme, now: Instant, timezone: str) -> Slot:
+def steps_in_force(programme: Programme, now: Instant, timezone: str, missed: int = 0) -> tuple[Set, ...]:
+    """The present slot's steps, after those of the `missed` slots before it that nothing since has replaced."""
     wall = to_datetime(now, timezone)
     minute = wall.isoweekday() % 7 * 1440 + wall.hour * 60 + wall.minute
-    return min(programme.slots, key=lambda slot: min((minute - start) % _MINUTES_A_WEEK for start in starts(slot)))
+    by_age = {(minute - start) % _MINUTES_A_WEEK: slot for slot in programme.slots for start in starts(slot)}
+    steps: tuple[Set, ...] = ()
+    for age in sorted(by_age)[: missed + 1]:
+        replaced = {(step.devices, step.property) for step in steps}
+        steps = (*(step for step in by_age[age].steps if (step.devices, step.property) not in replaced), *steps)
+    return steps

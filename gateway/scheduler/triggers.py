@@ -21,7 +21,7 @@ from gateway.domain.triggers import Lasting, OnDevice
 from gateway.scheduler import recovery
 from gateway.scheduler.agenda import SLICE
 from gateway.scheduler.roster import Roster
-from gateway.scheduler.watches import Chain, Edge, Watch
+from gateway.scheduler.watches import UNPROVEN, Chain, Edge, Watch
 from gateway.sessions.job import Job, decode
 from gateway.sessions.world import World
 from gateway.store import documents, runs, tasks
@@ -45,6 +45,16 @@ def _stored(connection: Connection) -> tuple[list[Task], dict[str, Instant]]:
     pending = {key: int(due) for key, due in documents.load(connection, _PENDING).items()}
     waiting = {key: due for key, due in pending.items() if not runs.has_due(connection, int(key.split()[0]), due)}
     return tasks.untimed(connection), waiting | dict.fromkeys(pending.keys() - waiting.keys(), 0)
+
+
+def _last_fired(connection: Connection, task: int, since: Instant) -> dict[str, Instant]:
+    """By device, since each cools down alone."""
+    recent = reversed(runs.begun_since(connection, task, since))
+    return {
+        run.cause["device"]: run.started_at or run.due_at
+        for run in recent
+        if run.cause and "device" in run.cause and run.trigger != Trigger.RETRY
+    }
 
 
 def _save_pending(connection: Connection, dues: dict[str, Instant | None]) -> None:
@@ -72,8 +82,12 @@ class Triggers:
         self._unsaved = dict.fromkeys(pending)
         for task in found:
             for watch in await self._take(task):
-                if watch.holds and pending.get(watch.key):
-                    watch.wait_until(pending[watch.key])
+                if watch.holds and (due := pending.get(watch.key)):
+                    # A wait that ran out during the stop counts only if its readings are still fresh.
+                    if due == UNPROVEN or (due <= self._world.clock.now() and not watch.is_proven()):
+                        watch.await_proof()
+                    else:
+                        watch.wait_until(due)
         self._wake_up()
 
     def changed(self, numbers: Iterable[int]) -> None:
@@ -117,7 +131,7 @@ class Triggers:
                 listener()
         if unsaved := dict(self._unsaved):
             await self._database.write(_save_pending, unsaved)
-            self._unsaved = {key: due for key, due in self._unsaved.items() if unsaved.get(key, -1) != due}
+            self._unsaved = dict(self._unsaved.items() - unsaved.items())
 
     async def _refresh(self, number: int, task: Task | None) -> None:
         old = self.jobs.get(number)
@@ -134,7 +148,10 @@ class Triggers:
             for watch in await self._take(task):
                 # "Stays above 30 for ten minutes" can come true without an edge.
                 if watch.holds and isinstance(watch.trigger, Lasting) and watch.trigger.for_seconds:
-                    watch.wait_until(self._world.clock.now() + watch.trigger.for_seconds * 1000)
+                    if watch.is_proven():
+                        watch.wait_until(self._world.clock.now() + watch.trigger.for_seconds * 1000)
+                    else:
+                        watch.await_proof()
 
     def _drop(self, number: int) -> None:
         self.jobs.pop(number, None)
@@ -152,10 +169,13 @@ class Triggers:
             return ()
         if not isinstance(trigger, OnDevice):
             return ()
+        since = self._world.clock.now() - trigger.cooldown_seconds * 1000
+        cooling = task.last_run_at is not None and task.last_run_at >= since
+        fired = await self._database.read(_last_fired, task.id, since) if cooling else {}
         watches = [Watch(job, trigger, device, self._world, self) for device in trigger.watched(job.scope.capabilities)]
         self._watches[task.id] = watches
         for watch in watches:
-            watch.start()
+            watch.start(fired.get(watch.device_id))
         return watches
 
     def pending_changed(self, watch: Watch) -> None:

@@ -19,6 +19,8 @@ from gateway.sessions.world import World
 
 _LINK_RETRY_SECONDS = 5
 
+UNPROVEN: Instant = -1  # in place of a due time: the wait begins with the next live report
+
 Chain = tuple[int, ...]  # the tasks whose runs led to a change, in order
 
 
@@ -52,15 +54,29 @@ class Watch:
     def key(self) -> str:
         return f"{self.job.task.id} {self.device_id}"
 
-    def start(self) -> None:
-        """What is already true is no edge."""
-        sources = {self.device_id}
+    def _sources(self) -> set[str]:
         if isinstance(self.trigger, OnState):
-            sources = {test.device or self.device_id for test in comparisons(self.trigger.condition)}
-        self._stops = [self.world.hub.watch(source, self._heard) for source in sources]
+            return {test.device or self.device_id for test in comparisons(self.trigger.condition)}
+        return {self.device_id}
+
+    def start(self, last_fired: Instant | None) -> None:
+        """What is already true is no edge."""
+        self._stops = [self.world.hub.watch(source, self._heard) for source in self._sources()]
         self.holds = self._verdict(any_age=True) is True
-        if (last := self.job.task.last_run_at) is not None:
-            self.fired_at = self.world.clock.elapsed() - max(0, self.world.clock.now() - last) / 1000
+        if last_fired is not None:
+            self.fired_at = self.world.clock.elapsed() - max(0, self.world.clock.now() - last_fired) / 1000
+
+    def is_proven(self) -> bool:
+        """Whether it holds by fresh readings of devices that are online."""
+        known = self.world.devices
+        gone = any(source in known and not known[source].online for source in self._sources())
+        return not (gone and isinstance(self.trigger, OnState)) and self._verdict(any_age=False) is True
+
+    def await_proof(self) -> None:
+        """Whether it lasts cannot be told, so the next live report begins anew, also after a restart."""
+        self._cancel()
+        self.holds, self.due = False, UNPROVEN
+        self.dispatcher.pending_changed(self)
 
     def stop(self) -> None:
         for stop in self._stops:
@@ -87,6 +103,7 @@ class Watch:
     def _cancel(self) -> None:
         if self._timer:
             self._timer.cancel()
+        if self.due is not None:
             self._timer = self.due = None
             self.dispatcher.pending_changed(self)
 
@@ -110,18 +127,19 @@ class Watch:
     def _rose(self, event: DeviceEvent) -> bool:
         """Follow the truth of the trigger, and say whether this event is a live edge."""
         if isinstance(self.trigger, OnState) and isinstance(event, Presence) and not event.online and self._timer:
-            # Whether it lasts cannot be told, so the next report begins anew.
-            verdict: Verdict = False
-        elif isinstance(event, Reported if isinstance(self.trigger, OnState) else Presence):
-            verdict = self._verdict(any_age=isinstance(event, Reported) and not event.fresh)
-        else:
+            self.await_proof()
+        if not isinstance(event, Reported if isinstance(self.trigger, OnState) else Presence):
             return False
+        # A last will is retained, yet the device really has gone since the gateway last knew.
+        live = event.fresh if isinstance(event, Reported) else True
+        verdict = self._verdict(any_age=not live)
         if verdict is False:
             self._cancel()
         rose = verdict is True and not self.holds
         self.holds = verdict if isinstance(verdict, bool) else self.holds
-        # A last will is retained, yet the device really has gone since the gateway last knew.
-        return rose and (event.fresh if isinstance(event, Reported) else True)
+        if rose and not live and isinstance(self.trigger, Lasting) and self.trigger.for_seconds:
+            self.await_proof()
+        return rose and live
 
     def _verdict(self, *, any_age: bool) -> Verdict:
         if isinstance(self.trigger, OnState):

@@ -14,6 +14,7 @@ from gateway.devices.device import Device
 from gateway.domain.errors import NotUnderstood, Refused, Unclear, listed, quoted, suggestion
 from gateway.domain.occurrences import LAST_INSTANT
 from gateway.domain.schedule import Manual, dump_schedule
+from gateway.domain.tasks import load_policies
 from gateway.domain.time import Instant, iso, to_instant
 from gateway.language.readback import describe_schedule
 from gateway.language.sentences import understand_timing
@@ -55,6 +56,7 @@ class PreviewView(TypedDict):
     instruction: str | None
     summary: str
     plan: PlanJson | None
+    policies: dict[str, Any] | None  # as the task would have them
     devices: list[str]
     writes: list[WriteView]
     commands: list[CallView]
@@ -137,6 +139,7 @@ class Previews:
             "instruction": meaning.instruction or None,
             "summary": schedule_summary or "",
             "plan": None,
+            "policies": None,
             "devices": list(meaning.devices),
             "writes": [],
             "commands": [],
@@ -176,6 +179,7 @@ class Previews:
         now, directory = self._parts.clock.now(), self._agents.directory(agent)
         task = drafting.draft(request, replace(meaning, schedule=Manual()), agent, directory, now, None).task
         view["summary"], view["plan"] = task.summary, orjson.loads(task.plan)
+        view["policies"] = load_policies(task.policies).model_dump()
         _require_known(request.state, meaning.devices.values())
         session = rehearse(decode(task), self._parts.world, request.state, due)
         for action in session.actions:

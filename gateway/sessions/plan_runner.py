@@ -30,9 +30,10 @@ from gateway.domain.plan import (
     comparisons,
     walk,
 )
-from gateway.domain.programmes import slot_in_force
+from gateway.domain.programmes import steps_in_force
 from gateway.domain.runs import SCHEDULED, Trigger
 from gateway.domain.time import span_text
+from gateway.domain.triggers import OnDevice
 from gateway.domain.values import value_text
 from gateway.sessions.gate import Gate
 from gateway.sessions.job import devices_of_run, is_check
@@ -142,8 +143,9 @@ class PlanRunner:
             elif isinstance(step, AskAgent):
                 self._ask(step)
             elif isinstance(step, Programme):
-                slot = slot_in_force(step, self._session.rank[0], self._session.job.task.timezone)
-                self._steps(slot.steps, devices, checking=False)
+                session = self._session
+                settings = steps_in_force(step, session.rank[0], session.job.task.timezone, session.run.missed)
+                self._steps(settings, devices, checking=False)
             elif step not in self._spoken:
                 self._spoken += (step,)
                 self._write_file(step)
@@ -186,10 +188,19 @@ class PlanRunner:
         """Once, however many devices lead to it."""
         if step not in self._spoken:
             self._spoken += (step,)
+            text = f"{subject}: {text}" if (subject := self._subject()) else text
             self._session.note(text)
             self._session.transcribe(
                 "step.message", text=text, channel=step.channel if isinstance(step, Notify) else None
             )
+
+    def _subject(self) -> str | None:
+        """The file, or the one of several devices, that set the run off. A fixed text cannot name it."""
+        job, cause = self._session.job, self._session.run.cause or {}
+        if isinstance(job.schedule, OnDevice) and len(job.schedule.watched(job.scope.capabilities)) > 1:
+            device = self._session.world.devices.get(cause.get("device", ""))
+            return device.name if device else None
+        return cause.get("file")
 
     def _read(self, device_id: str, step: Read) -> None:
         session = self._session

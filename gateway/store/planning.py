@@ -77,7 +77,8 @@ def waiting_runs(connection: Connection, chosen: Filter, start: Instant, end: In
 
 
 def next_resume(connection: Connection) -> Instant | None:
-    return connection.scalar(select(func.min(_task.resume_at)).where(_task.resume_at.is_not(None)))
+    soonest: Instant | None = connection.scalar(select(func.min(_task.resume_at)).where(_task.resume_at.is_not(None)))
+    return soonest
 
 
 def due_to_resume(connection: Connection, now: Instant) -> Sequence[int]:

@@ -86,6 +86,10 @@ def started_since(connection: Connection, first_id: int, due_at: Instant) -> lis
     return where(connection, runs.c.id > first_id, runs.c.due_at >= due_at, runs.c.started_at.is_not(None))
 
 
+def begun_since(connection: Connection, task: int, since: Instant) -> list[Run]:
+    return where(connection, runs.c.task_id == task, func.coalesce(runs.c.started_at, runs.c.due_at) >= since)
+
+
 def has_due(connection: Connection, task: int, due_at: Instant) -> bool:
     return bool(where(connection, runs.c.task_id == task, runs.c.due_at == due_at, limit=1))
 

@@ -75,3 +75,9 @@ def test_a_preview_does_not_promise_that_a_model_sends_nothing(gateway, device, 
     print_preview(preview | {"plan": {"steps": [{"step": "ask_agent", "prompt": "Save power"}]}, "writes": []})
     shown = capsys.readouterr().out
     assert "whatever the model decides" in shown and "nothing" not in shown
+
+
+def test_a_policy_in_a_sentence_is_read_back(cli, device):
+    sentence = "Every day at 07:00 set 21°C unless it is more than 10 minutes late"
+    for options in (["--dry-run"], []):
+        assert "skipped if over 600 s late" in cli("add", sentence, "-d", device.name, *options).out

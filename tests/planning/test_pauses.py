@@ -149,3 +149,9 @@ async def test_bulk_pause_drops_queued_runs_and_a_wrong_id_changes_nothing(rig):
     assert targets_sent(hall) == [21]
     logged = (await rig.call("GET", "/logs?task_id=timer-001"))["items"]
     assert {"task.paused", "task.resumed"} <= {line["event"] for line in logged}
+
+
+async def test_a_holiday_warns_that_it_silences_tasks_that_watch_devices(rig):
+    alarm = await rig.task("When it reports overheat, set 16°C", await rig.device())
+    (warning,) = (await rig.call("POST", "/holidays", {"all": True}))["warnings"]
+    assert alarm["id"] in warning

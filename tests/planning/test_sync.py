@@ -91,3 +91,62 @@ async def test_a_programme_is_copied_to_another_room_as_a_task_of_its_own(rig):
     await rig.do("cancel", weekly)
     await rig.jump_to("2027-01-04T09:00:00Z")
     assert (targets_sent(hall), targets_sent(loft)) == ([], [17])
+
+
+async def test_a_device_that_missed_the_end_of_a_holiday_gets_the_slot_on_its_return(rig):
+    hall = await rig.device()
+    weekly = await programme(rig, hall, timeout_seconds=2)
+    await rig.call("POST", "/holidays", {"all": True})
+    hall.status("offline")
+    await rig.jump_to("2027-01-04T12:00:00Z")
+    await rig.call("DELETE", "/holidays/holiday")
+    await rig.advance(3)
+    hall.status("online")
+    await ended_runs(rig, weekly, 2)
+    assert targets_sent(hall) == [17]
+
+
+async def test_a_return_leaves_alone_what_a_person_has_set_since_the_slot(rig):
+    hall, control = await rig.device(), await rig.device("control")
+    weekly = await programme(rig, hall, control, timeout_seconds=2)
+    hall.behaviour = control.behaviour = "silent"
+    await miss(rig, "2027-01-04T09:00:00Z")
+    hall.behaviour = control.behaviour = "obey"
+    hall.report(target_temperature=23)
+    await rig.advance(1)
+    for device in (hall, control):
+        device.status("offline")
+        device.status("online")
+    await ended_runs(rig, weekly, 2)
+    assert (hall.state["target_temperature"], control.state["target_temperature"]) == (23, 17)
+
+
+async def test_a_holiday_that_ends_during_a_stop_does_not_undo_what_was_due_later(rig):
+    hall = await rig.device()
+    weekly = await programme(rig, hall)
+    await planned(rig, cron("0 12 * * *"), target(25), hall)
+    await rig.call("POST", "/holidays", {"all": True, "until": "2027-01-05T10:00:00"})
+    await rig.restart(at="2027-01-05T13:00:00Z")
+    await ended_runs(rig, weekly, 1)
+    assert targets_sent(hall) == [25]
+
+
+async def test_a_holiday_that_ends_during_a_stop_applies_the_settings_of_earlier_slots_too(rig):
+    hall = await rig.device()
+    weekly = await programme(rig, hall, slots={"09:00": [ECO, target(17)], "17:00": [target(22)]})
+    await rig.call("POST", "/holidays", {"all": True, "until": "2027-01-05T10:00:00"})
+    await rig.restart(at="2027-01-05T18:00:00Z")
+    await ended_runs(rig, weekly, 1)
+    assert hall.received == [{"mode": "eco"}, {"target_temperature": 22}]
+
+
+async def test_a_later_write_that_was_missed_too_does_not_supersede_the_slot(rig):
+    hall = await rig.device()
+    weekly = await programme(rig, hall, timeout_seconds=2)
+    await planned(rig, cron("0 12 * * *"), target(25), hall, timeout_seconds=2)
+    hall.status("offline")
+    await miss(rig, "2027-01-04T09:00:00Z")
+    await miss(rig, "2027-01-04T12:00:00Z")
+    hall.status("online")
+    await ended_runs(rig, weekly, 2)
+    assert targets_sent(hall) == [17]

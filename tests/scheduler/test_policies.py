@@ -219,3 +219,12 @@ async def test_timing_given_apart_keeps_its_policies_and_sees_the_selected_devic
     assert (task["on_failure"], task["retries"]) == ("retry", 2)
     changed = await rig.call("PATCH", f"/tasks/{task['id']}", {"when": "when it reports overheat"})
     assert changed["schedule"]["event"] == "overheat"
+
+
+async def test_after_downtime_a_programme_also_applies_what_only_a_missed_slot_set(rig):
+    hall = await rig.device()
+    slots = [slot([1], "09:00", 17), slot([1], "17:00", 22), slot([0], "12:00", 5)]
+    slots[0]["steps"].append({"step": "set", "property": "mode", "value": "eco"})
+    await rig.call("POST", "/tasks", {"plan": {"steps": [{"step": "programme", "slots": slots}]}, "devices": [hall.id]})
+    await rig.restart(at="2027-01-04T18:00:00+00:00")
+    assert hall.received == [{"mode": "eco"}, {"target_temperature": 22}]

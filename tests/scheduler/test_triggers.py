@@ -168,3 +168,49 @@ async def test_a_reading_that_hovers_is_no_loop_on_a_device_that_reports_its_who
             await rig.advance(1)
         await rig.advance(60)
     assert (await rig.current(task))["status"] == "scheduled"
+
+
+@pytest.mark.parametrize("doubt", ["stale", "offline", "retained", "stopped for a day"])
+async def test_a_wait_needs_a_live_reading_and_begins_with_the_next_one(rig, doubt):
+    hall = await rig.device(current_temperature=33 if doubt in ("stale", "offline") else 20)
+    if doubt == "stale":
+        await rig.restart(at="2027-01-06T08:00:00Z")
+    elif doubt == "offline":
+        hall.status("offline")
+        await rig.settle()
+    task = await rig.task(SET, hall, schedule=when(for_seconds=20))
+    if doubt == "retained":
+        await rig.stop()
+        rig.retain_state(hall, current_temperature=33)
+        await rig.start()
+    elif doubt == "stopped for a day":
+        await report(rig, hall, 33)
+        await rig.restart(at="2027-01-05T08:00:00Z")
+    await rig.advance(25)
+    assert await rig.runs(task) == []
+    await rig.restart()
+    hall.status("online", current_temperature=34)
+    await rig.advance(20)
+    assert len(hall.commands) == 1
+
+
+async def test_each_device_cools_down_alone_also_after_a_restart(rig):
+    hall, loft = await rig.device(), await rig.device("loft")
+    await rig.task(SET, hall, loft, schedule={"kind": "event", "event": "overheat"})
+    hall.event("overheat")
+    await rig.advance(2)
+    await rig.restart()
+    for device in (hall, loft):
+        device.event("overheat")
+    await rig.settle()
+    assert (len(hall.commands), len(loft.commands)) == (1, 1)
+
+
+async def test_a_message_says_which_of_several_devices_set_it_off(rig):
+    hall, loft = await rig.device(), await rig.device("loft")
+    body = {"plan": {"steps": [{"step": "notify", "text": "Too hot"}]}, "devices": [hall.id, loft.id]}
+    task = await rig.call("POST", "/tasks", body | {"schedule": {"kind": "event", "event": "overheat"}})
+    await rig.settle()
+    loft.event("overheat")
+    await rig.settle()
+    assert [run["result"] for run in await rig.runs(task)] == ["loft: Too hot"]

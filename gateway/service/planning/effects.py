@@ -8,7 +8,7 @@ from gateway.devices.device import Device
 from gateway.domain import values
 from gateway.domain.errors import Refused
 from gateway.domain.plan import Adjust, If, Invoke, Plan, Remind, Set, Step, Temporarily, Toggle
-from gateway.domain.programmes import programme_of, slot_in_force
+from gateway.domain.programmes import programme_of, steps_in_force
 from gateway.domain.time import Instant
 
 
@@ -23,7 +23,7 @@ class Effect(NamedTuple):
 
 def steps_at(plan: Plan, at: Instant, timezone: str) -> tuple[Step, ...]:
     programme = programme_of(plan)
-    return slot_in_force(programme, at, timezone).steps if programme else plan.steps
+    return steps_in_force(programme, at, timezone) if programme else plan.steps
 
 
 def effects(steps: tuple[Step, ...], *, conditional: bool = False) -> Iterator[Effect]:

@@ -9,9 +9,11 @@ from typing_extensions import TypedDict
 from gateway.domain import ids
 from gateway.domain import tasks as rules
 from gateway.domain.errors import NotFound, Refused, listed, quoted, suggestion
+from gateway.domain.schedule import load_schedule
 from gateway.domain.scope import load_scope
 from gateway.domain.tasks import DAMAGE, Changes, Task, TaskStatus
 from gateway.domain.time import Instant
+from gateway.domain.triggers import OnDevice
 from gateway.service import drafting
 from gateway.service.access import Caller
 from gateway.service.core import Core
@@ -93,6 +95,11 @@ class Pauses:
         ]
         if wider:
             view["warnings"].append(f"These also act on other devices, and are paused for those too: {listed(wider)}.")
+        if holiday and (watching := [ids.task_id(task.id) async for task in in_slices(changed) if _watches(task)]):
+            view["warnings"].append(
+                f"These watch devices, and will neither act nor alert meanwhile: {listed(watching)}. "
+                "Resume those that should."
+            )
         return view
 
     async def resume_many(self, caller: Caller, request: Selection) -> SwitchedView:
@@ -144,6 +151,13 @@ class Pauses:
 def _exceeds(task: Task, devices: set[str]) -> bool:
     try:
         return not devices.issuperset(load_scope(task.scope).capabilities)
+    except DAMAGE:
+        return False
+
+
+def _watches(task: Task) -> bool:
+    try:
+        return isinstance(load_schedule(task.schedule), OnDevice)
     except DAMAGE:
         return False
 

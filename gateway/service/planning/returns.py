@@ -10,6 +10,7 @@ from gateway.clock import wait
 from gateway.devices.device import Device
 from gateway.devices.hub import DeviceEvent
 from gateway.domain.runs import ActionRecord, Outcome
+from gateway.domain.time import Instant
 from gateway.service.parts import Parts
 from gateway.service.planning.settings_in_force import Setting, sync_run
 from gateway.service.planning.sync import Sync
@@ -25,9 +26,13 @@ def _was_missed(action: ActionRecord) -> bool:
 
 
 def _missed(connection: Connection, settings: Sequence[Setting]) -> tuple[list[Setting], set[str]]:
-    """Those of one task's settings that never arrived, and the devices for which that is not yet on record."""
+    """Those of one task's settings that never arrived, and the devices for which that is not yet on record.
+
+    Each is dated by the run that failed to deliver it, such as the sync at the end of a holiday.
+    """
     open_questions = {(setting.device, setting.property) for setting in settings}
-    missed, undecided = set(), set()
+    missed: dict[tuple[str, str], Instant] = {}
+    undecided = set()
     for run in planning.runs_due_since(connection, settings[0].task, settings[0].since):
         failed = set()
         for action in reversed(run.actions):
@@ -38,8 +43,19 @@ def _missed(connection: Connection, settings: Sequence[Setting]) -> tuple[list[S
                 elif _was_missed(action):
                     failed.add(key)
         if failed:
-            missed |= failed - lineage.later_writes(connection, run, {device for device, _ in failed}).keys()
-    return [setting for setting in settings if (setting.device, setting.property) in missed], undecided
+            failed -= lineage.later_writes(connection, run, {device for device, _ in failed}).keys()
+            missed |= dict.fromkeys(failed, run.ranked_at or run.due_at)
+    dated = [
+        setting._replace(since=max(setting.since, missed[setting.device, setting.property]))
+        for setting in settings
+        if (setting.device, setting.property) in missed
+    ]
+    return dated, undecided
+
+
+def _was_set_by_hand(setting: Setting, device: Device) -> bool:
+    """Since the slot and before it left. What a device comes back with may only be its default."""
+    return setting.since < device.by_hand.get(setting.property, 0) <= device.lost_at
 
 
 class Returns:
@@ -73,10 +89,14 @@ class Returns:
             again |= undecided
             by_device: dict[str, list[Setting]] = {}
             for setting in missed:
-                by_device.setdefault(setting.device, []).append(setting)
+                known = self._parts.world.devices.get(setting.device)
+                if known and not _was_set_by_hand(setting, known):
+                    # Or a later write that the device missed too would leave it with neither.
+                    self._parts.hub.delivery.lane(known).forget_failed(setting.property)
+                    by_device.setdefault(setting.device, []).append(setting)
             for device, some in by_device.items():
                 if run := sync_run(task, some, self._parts.clock.now(), {"device": device, "why": "returned"}):
                     # It ranks as the slot did, so a later write of any task wins, and a lateness limit holds.
-                    wanted.append((run._replace(ranked_at=some[-1].since), task))
+                    wanted.append((run._replace(ranked_at=max(one.since for one in some)), task))
         await self._sync.start(wanted)
         return again

@@ -15,6 +15,7 @@ from gateway.domain.time import Instant
 from gateway.service.core import Core
 from gateway.service.parts import Parts
 from gateway.service.planning.settings_in_force import settings_in_force, sync_run
+from gateway.service.planning.timeline import past
 from gateway.service.slicing import in_slices
 from gateway.sessions.job import decode
 from gateway.store import ledger, planning, runs, tasks
@@ -46,8 +47,7 @@ def _switch(
             changed.append(new)
             line = {"at": now, "level": "info", "event": _event(new), "task_id": ids.task_id(task.id)}
             lines.append(line | {"changed": sorted(changes)})
-            # An occurrence that is already due applies the slot itself.
-            if (sync := syncs.get((task.id, task.version))) and (new.next_run_at or 0) > now:
+            if (sync := syncs.get((task.id, task.version))) and new.next_run_at is not None:
                 due_syncs.append(sync)
     paused = [task.id for task in changed if task.status == TaskStatus.PAUSED]
     waiting = {task for task, _, status, _, _ in runs.activity(connection, paused) if status == RunStatus.QUEUED}
@@ -88,6 +88,10 @@ class Switching:
                 if programme_of((job := decode(task)).plan):
                     devices = [known[key] for key in job.scope.capabilities if key in known]
                     settings = settings_in_force(job, devices, now, {(task.id, task.skip_at or 0)})
-                    if run := sync_run(task, settings, now, {"why": why}):
+                    # It is due when the pause ended, so that what other tasks set since then wins.
+                    ended = min(now, task.resume_at or now)
+                    # An occurrence that is already due applies its own slot.
+                    due = next(past(task, task.resume_at, now), None) if task.resume_at else None
+                    if run := sync_run(task, (one for one in settings if one.since != due), ended, {"why": why}):
                         syncs[task.id, task.version] = run
         return syncs
