@@ -71,8 +71,7 @@ async def running(settings: Settings, clock: Clock | None = None) -> AsyncIterat
         await hub.saver.load()
         await service.load()
         hub.restore()
-        await scheduler.recover()
-        await scheduler.triggers.load()
+        await scheduler.start()
         url = await _listen(parts, service, stack)
         (settings.data_dir / URL_FILE).write_text(url + "\n")
 

@@ -22,6 +22,9 @@ class Owner(Protocol):
     rank: Rank
     require_confirmed: bool
 
+    @property
+    def over(self) -> bool: ...
+
     def patience_seconds(self, now: Instant) -> float:
         """How long an action that begins to wait now may wait."""
 

@@ -10,12 +10,12 @@ from typing import Any
 
 from device_adapters.contract import Adapter, CannotEncode, Envelope, Write
 from gateway.devices.action import Action
-from gateway.devices.device import Device
-from gateway.devices.lane import Lane, LastWrite, superseded_by
+from gateway.devices.device import Device, LastWrite
+from gateway.devices.lane import Lane, superseded_by
 from gateway.devices.mesh import Mesh
 from gateway.devices.window import ReplyWindow
 from gateway.domain.errors import Refused, Withdrawn
-from gateway.domain.runs import Outcome
+from gateway.domain.runs import GOOD, Outcome
 from gateway.domain.time import Clock, Instant
 from gateway.mqtt.link import Link
 from gateway.settings import Settings
@@ -34,7 +34,15 @@ def _random_ids() -> Iterator[str]:
 
 
 class Delivery:
-    def __init__(self, link: Link, adapters: Mapping[str, Adapter], clock: Clock, settings: Settings) -> None:
+    def __init__(
+        self,
+        link: Link,
+        adapters: Mapping[str, Adapter],
+        clock: Clock,
+        settings: Settings,
+        save: Callable[[Device], None],
+    ) -> None:
+        self._save = save
         self._link = link
         self._adapters = adapters
         self._clock = clock
@@ -77,7 +85,7 @@ class Delivery:
             self.settle(action, Outcome.SUPERSEDED, detail=superseded_by(later))
             return
         for earlier in lane.add(action):
-            self.settle(earlier, Outcome.SUPERSEDED, detail=superseded_by(action.owner.rank))
+            self._supersede(lane, earlier, action)
         if len(lane.queue) == 1 or not self.reachable(device):
             self.advance(lane)
 
@@ -213,9 +221,12 @@ class Delivery:
         if isinstance(action.request, Write):
             lane.device.by_hand.pop(action.request.property, None)
             action.before = lane.device.state.get(action.request.property)
+            if previous := lane.last_writes.get(action.request.property):
+                previous.previous = None
             lane.last_writes[action.request.property] = LastWrite(
-                action.request.value, action.sent_at, action.request_id
+                action.request.value, action.sent_at, action.request_id, previous=previous
             )
+            self._save(lane.device)
 
     def answered(self, lane: Lane, action: Action) -> None:
         """The device has reacted, so the next command may follow."""
@@ -290,15 +301,30 @@ class Delivery:
         lane.remove(action)
         if action.attempts and outcome is not Outcome.ACKNOWLEDGED:
             lane.sent.remove(action)
+        if action.attempts and action.property:
+            self._save(lane.device)
+        if action.insistent and outcome not in GOOD and cause != "withdrawn":
+            # It is still owed while its run waits for other devices, and only then is it tried again.
+            lane.parked += (action,)
         action.settle(outcome, self._clock.now(), cause, detail)
         for follow_up in needless:
-            if follow_up.outcome is None:
-                self.settle(follow_up, Outcome.SUPERSEDED, detail=superseded_by(action.owner.rank))
+            self._supersede(lane, follow_up, action)
         if lane.queue or lane.device.description.mesh:
             # Through the loop, so that a long queue of writes that settle at once does not recurse.
             asyncio.get_running_loop().call_soon(self.advance, lane)
         if not self._pump_due:
             self.pump_soon()
+
+    def _supersede(self, lane: Lane, earlier: Action, later: Action) -> None:
+        detail = superseded_by(later.owner.rank)
+        if earlier.outcome is None:
+            self.settle(earlier, Outcome.SUPERSEDED, detail=detail)
+        elif earlier.outcome not in GOOD:
+            # A follow-up that failed needs no further attempt, and its record must say so in case of a restart.
+            lane.remove(earlier)
+            if not earlier.owner.over:
+                earlier.outcome, earlier.cause, earlier.detail = Outcome.SUPERSEDED, None, detail
+                earlier.owner.action_changed()
 
     def withdraw(self, action: Action) -> None:
         """Take back an action that was never sent, without an outcome."""

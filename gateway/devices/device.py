@@ -1,10 +1,12 @@
 """One device: what its adapter says, what the user calls it, and what it last reported."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from device_adapters.capabilities import Description
+from gateway.domain.runs import Outcome
 from gateway.domain.time import Instant
 
 _MIN_HEARTBEAT_SECONDS = 5
@@ -26,6 +28,15 @@ class Label(BaseModel):
 NO_LABEL = Label()
 
 
+@dataclass(slots=True)
+class LastWrite:
+    value: Any
+    sent_at: Instant
+    request_id: str | None
+    outcome: Outcome | None = None
+    previous: "LastWrite | None" = None  # it counts again if this one is refused
+
+
 class Device:
     __slots__ = (
         "_beat_at",
@@ -39,6 +50,7 @@ class Device:
         "heartbeat_seconds",
         "id",
         "label",
+        "last_writes",
         "lost_at",
         "name",
         "online",
@@ -55,6 +67,7 @@ class Device:
         self.state: dict[str, Any] = {}
         self.reported_at: dict[str, Instant] = {}  # a property that is missing here has no known age
         self.by_hand: dict[str, Instant] = {}  # settings that someone else changed since our last write, and when
+        self.last_writes: dict[str, LastWrite] = {}  # ours, which may be newer than the state
         self.echoed: frozenset[str] = frozenset()  # values that may only be a bridge's echo
         self.lost_at: Instant = 0  # when it last went offline
         self.heard_at = float("-inf")  # on the elapsed clock

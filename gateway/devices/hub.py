@@ -71,7 +71,7 @@ class Hub:
         self.received = self.inbox.receive
         self.link = Link(link, self)
         self.outbox = Outbox(self.link)
-        self.delivery = Delivery(self.link, adapters, clock, settings)
+        self.delivery = Delivery(self.link, adapters, clock, settings, self.saver.reported)
         self.delivery.on_sent.append(self._commands_sent)
         self._evidence = Evidence(self.delivery, clock)
         self.unrecognised: dict[str, Stray] = {}  # by topic, oldest first

@@ -1,6 +1,5 @@
 """One device's commands, in order, with absolute writes merged."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from device_adapters.contract import Write
@@ -14,14 +13,6 @@ from gateway.domain.time import Instant
 _SIDE_EFFECT_MS = 10_000  # a new preset, say, brings its own setpoint
 
 
-@dataclass(slots=True)
-class LastWrite:
-    value: Any
-    sent_at: Instant
-    request_id: str | None
-    outcome: Outcome | None = None
-
-
 class Lane:
     __slots__ = ("achieved", "busy", "device", "last_writes", "latest", "listed", "parked", "queue", "sent")
 
@@ -29,12 +20,12 @@ class Lane:
         self.device = device
         self.queue: list[Action] = []
         self.sent: list[Action] = []  # awaiting proof, or acknowledged and awaiting state
-        self.parked: tuple[Action, ...] = ()  # follow-ups whose time has not come
+        self.parked: tuple[Action, ...] = ()  # follow-ups whose time has not come, or that await another attempt
         self.busy: Action | None = None  # the next command waits briefly for this one's answer
         self.listed = False  # in line for the link or the mesh
         self.latest: dict[str, Rank] = {}  # by property: the latest run that queued an absolute write
         self.achieved: dict[str, Rank] = {}  # and the latest whose write succeeded
-        self.last_writes: dict[str, LastWrite] = {}
+        self.last_writes = device.last_writes
 
     def later_run(self, action: Action, now: Instant) -> Rank | None:
         """The rank of a run that makes this write pointless."""
@@ -58,7 +49,12 @@ class Lane:
             # It finishes an earlier run, so it goes before the writes of later ones.
             position = sum(1 for other in self.queue if other.owner.rank <= action.owner.rank)
             self.queue.insert(position, action)
-            return []
+            # It insists in place of its task's earlier ones, which would pile up while a device fails.
+            return [
+                other
+                for other in (*self.parked, *self.queue, *self.sent)
+                if other.insistent and other.owner.task_id == action.owner.task_id and _overtakes(action, other)
+            ]
         replaced = []
         if action.property and (self.queue or self.sent):
             for other in self.sent:
@@ -87,6 +83,11 @@ class Lane:
         name = action.request.property
         if action.attempts and (last := self.last_writes[name]).request_id == action.request_id:
             last.outcome = outcome
+            if last.previous and outcome in (Outcome.REJECTED, Outcome.NOT_SENT):
+                self.last_writes[name] = last.previous
+            last.previous = None
+        elif action.attempts and last.previous and last.previous.request_id == action.request_id:
+            last.previous.outcome = outcome
         if outcome not in GOOD or outcome is Outcome.SUPERSEDED or not action.absolute:
             return []
         self.achieved[name] = action.owner.rank

@@ -4,15 +4,17 @@ import asyncio
 from functools import lru_cache
 from hashlib import sha256
 from itertools import islice
+from typing import Any
 
 import orjson
 from pydantic import TypeAdapter
 
 from device_adapters.capabilities import Capabilities, Description
 from gateway.clock import sleep
-from gateway.devices.device import Device, Label
+from gateway.devices.device import Device, Label, LastWrite
 from gateway.devices.registry import Registry
 from gateway.domain.errors import Unavailable
+from gateway.domain.runs import Outcome
 from gateway.domain.time import Clock
 from gateway.store import devices, documents
 from gateway.store.database import Database
@@ -40,6 +42,17 @@ def stored_alike(one: Description, other: Description) -> bool:
     return same_memo and _own_part(one) == _own_part(other) and _model(one.capabilities) == _model(other.capabilities)
 
 
+def _state(device: Device) -> tuple[Any, ...]:
+    """Copied, since reports keep arriving while the database thread encodes it."""
+    # A restart must not take a reading from before one of these for the present value.
+    unconfirmed = [
+        (name, last.value, last.sent_at, last.outcome)
+        for name, last in device.last_writes.items()
+        if last.outcome is not Outcome.CONFIRMED and last.sent_at >= device.reported_at.get(name, 0)
+    ]
+    return device.state.copy(), device.reported_at.copy(), device.by_hand.copy(), *unconfirmed
+
+
 class Saver:
     def __init__(self, registry: Registry, database: Database, clock: Clock) -> None:
         self._registry = registry
@@ -63,7 +76,9 @@ class Saver:
             )
             device = self._registry.put(row.adapter, description)
             device.online, device.heartbeat_seconds = row.online, row.heartbeat_seconds
-            device.state, device.reported_at, device.by_hand = orjson.loads(row.state)
+            device.state, device.reported_at, device.by_hand, *unconfirmed = orjson.loads(row.state)
+            for name, value, sent_at, outcome in unconfirmed:
+                device.last_writes[name] = LastWrite(value, sent_at, None, Outcome(outcome or Outcome.UNKNOWN))
 
     def described(self, device: Device) -> None:
         self._described.add(device.id)
@@ -113,10 +128,6 @@ class Saver:
             devices.save,
             models=dict(_model(device.capabilities) for device, _ in descriptions),
             described=[(d.id, d.adapter, _model(d.capabilities)[0], _own_part(text)) for d, text in descriptions],
-            # Copied, since reports keep arriving while the database thread encodes these.
-            states=[
-                (d.id, d.online, d.heartbeat_seconds, (d.state.copy(), d.reported_at.copy(), d.by_hand.copy()))
-                for d in present
-            ],
+            states=[(d.id, d.online, d.heartbeat_seconds, _state(d)) for d in present],
             removed=[device_id for device_id in batch if device_id not in known],
         )

@@ -31,8 +31,9 @@ def steps_in_force(programme: Programme, now: Instant, timezone: str, missed: in
     wall = to_datetime(now, timezone)
     minute = wall.isoweekday() % 7 * 1440 + wall.hour * 60 + wall.minute
     by_age = {(minute - start) % _MINUTES_A_WEEK: slot for slot in programme.slots for start in starts(slot)}
-    steps: tuple[Set, ...] = ()
-    for age in sorted(by_age)[: missed + 1]:
+    present, *earlier = sorted(by_age)
+    steps = by_age[present].steps
+    for age in earlier[:missed]:
         replaced = {(step.devices, step.property) for step in steps}
         steps = (*(step for step in by_age[age].steps if (step.devices, step.property) not in replaced), *steps)
     return steps

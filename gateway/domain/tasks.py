@@ -131,6 +131,12 @@ def arm_at_once(timezone: str, now: Instant, *, paused: bool) -> Changes:
     }
 
 
+def schedule_name(key: str | None, conversation_id: str | None) -> str | None:
+    """A model's schedule has the key `conversation/schedule id/digest of the request/random`, and perhaps `@zone`."""
+    parts = (key or "").split("/", 3)
+    return parts[1] if len(parts) == 4 and parts[0] == conversation_id else None
+
+
 def require_open(task: Task, verb: str) -> None:
     if task.status in FINISHED:
         raise Conflict(

@@ -39,10 +39,10 @@ class Owner(Protocol):
     def lost(self, session: Session) -> None:
         """Its task or its queued record changed meanwhile, so it must not start."""
 
-    def queued(self, runs: Sequence[tuple[Run, Session]]) -> None:
+    def queued(self, stored: Sequence[tuple[Run, Session]]) -> None:
         """Follow-ups or retries have been stored; each comes with a session of the same task."""
 
-    def withdraw(self, task: int, runs: Sequence[int]) -> None: ...
+    def withdraw(self, task: int, dropped: Sequence[int]) -> None: ...
 
     def store_failed(self) -> None: ...
 

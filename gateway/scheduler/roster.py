@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from device_adapters.contract import Write
 from gateway.devices.action import Action
+from gateway.devices.device import LastWrite
 from gateway.domain import ids
 from gateway.domain.occurrences import Occurrence
 from gateway.domain.runs import FOLLOW_UP_RETRY_MS, GOOD, Outcome, Run, RunStatus, Trigger
@@ -18,6 +19,7 @@ from gateway.sessions.plan_runner import PlanRunner
 from gateway.sessions.session import Session
 from gateway.sessions.world import World
 
+_NEVER_TOOK_EFFECT = (Outcome.NOT_SENT, Outcome.REJECTED, Outcome.SUPERSEDED, Outcome.UNCHANGED)
 _REMOVED = "the device has been removed from the gateway"
 
 
@@ -51,6 +53,9 @@ class Roster:
         return any(session.run.id == run.id for session in self.by_task.get(run.task_id, ()))
 
     def remove(self, session: Session) -> None:
+        for action in session.actions if session.run.is_follow_up else ():
+            if lane := self._delivery.lanes.get(action.device):
+                lane.remove(action)
         sessions = self.by_task.get(session.run.task_id, [])
         if session in sessions:
             sessions.remove(session)
@@ -173,9 +178,11 @@ class Roster:
                 action.settle(
                     record["outcome"], record.get("settled_at", now), record.get("cause"), record.get("detail")
                 )
-            elif device := self._world.devices.get(action.device):
+            if record["outcome"] in GOOD or record.get("cause") == "withdrawn":
+                continue
+            if device := self._world.devices.get(action.device):
                 self._delivery.park(device, action)
-            else:
+            elif action.outcome is None:
                 action.settle(Outcome.NOT_SENT, now, "withdrawn", _REMOVED)
         session.timer = self._world.clock.call_later(_seconds_left(session, now), partial(self._unpark, session))
 
@@ -183,6 +190,19 @@ class Roster:
         for action in session.actions if not session.over else ():
             if action.outcome is None:
                 self._delivery.submit(self._world.devices[action.device], action, self._world.clock.now())
+
+    def note_writes(self, started: Sequence[Run]) -> None:
+        """Devices reach the disk a moment after runs do, and a crash must not leave an older value as the present."""
+        for run in started:
+            for action in run.actions:
+                device, outcome = self._world.devices.get(action["device"]), action["outcome"]
+                if device and "property" in action and outcome not in _NEVER_TOOK_EFFECT:
+                    name, sent_at = action["property"], action.get("sent_at", run.started_at or 0)
+                    known = device.last_writes.get(name)
+                    if sent_at >= max(device.reported_at.get(name, 0), known.sent_at if known else 0):
+                        device.last_writes[name] = LastWrite(
+                            action["value"], sent_at, None, Outcome(outcome or Outcome.UNKNOWN)
+                        )
 
     def note_overtaking(self, started: Sequence[Run]) -> None:
         """Remember what later runs have set, so that a run which was queued through a stop does not undo it."""

@@ -23,6 +23,7 @@ from gateway.scheduler.triggers import Triggers
 from gateway.sessions.job import decode
 from gateway.sessions.session import Session
 from gateway.sessions.world import World
+from gateway.store import runs
 from gateway.store.database import Database
 
 # The wall clock is read at least once a second, so a longer gap is a suspend, a freeze or a jump.
@@ -30,6 +31,7 @@ DOWNTIME_MS = 10_000
 STALLED_AFTER_SECONDS = 15
 
 _QUIET_MS = 1500
+_UNSAVED_MS, _UNSAVED_RUNS = 10_000, 5000  # how far the devices on disk may lag behind the runs
 
 log = structlog.get_logger()
 
@@ -90,15 +92,15 @@ class Scheduler:
         if untimed := [task.id for task in tasks if task.next_run_at is None]:
             self.triggers.changed(untimed)
 
-    def withdraw(self, task: int, runs: Sequence[int]) -> None:
+    def withdraw(self, task: int, dropped: Sequence[int]) -> None:
         """The task has changed on disk, and these queued runs have been dropped there.
 
         Call it straight after that write. Writes finish in order, so a claim still under way is later and fails.
         """
         for session in list(self.roster.by_task.get(task, ())):
-            if session.run.id in runs or (session.stored is None and session.run.occurrence is not None):
+            if session.run.id in dropped or (session.stored is None and session.run.occurrence is not None):
                 self.roster.abandon(session)
-        self._arrivals = [arrival for arrival in self._arrivals if arrival[0].id not in runs]
+        self._arrivals = [arrival for arrival in self._arrivals if arrival[0].id not in dropped]
         self.agenda.changed([task])
         self.triggers.changed([task])
 
@@ -161,6 +163,12 @@ class Scheduler:
             )
             if on_disk and session.finished_at is None:
                 self.roster.abandon(session)
+
+    async def start(self) -> None:
+        """Put right what the last stop left, before anything is served."""
+        await self.recover()
+        self.roster.note_writes((await self._database.read(runs.last_started, _UNSAVED_MS, _UNSAVED_RUNS))[::-1])
+        await self.triggers.load()
 
     async def recover(self) -> None:
         async with self.recorder.lock:
@@ -229,8 +237,8 @@ class Scheduler:
         self.roster.abandon(session)
         self.agenda.changed([session.run.task_id])
 
-    def queued(self, runs: Sequence[tuple[Run, Session]]) -> None:
-        for run, related in runs:
+    def queued(self, stored: Sequence[tuple[Run, Session]]) -> None:
+        for run, related in stored:
             if self.agenda.until is not None:
                 # The job holds the task as it was before its schedule advanced.
                 job = related.job._replace(task=related.job.task._replace(next_run_at=related.following))

@@ -25,6 +25,8 @@ from gateway.service.agents import AgentDirectory
 from gateway.service.task_requests import NewTask, stored_policies
 from gateway.store.tasks import Draft
 
+ONE_ZONE = "A task has one time zone, so it cannot change to local time; name a zone, or none."
+
 _NAME_LENGTH = 60
 _SEARCHABLE_DEVICES = 20
 

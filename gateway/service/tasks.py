@@ -158,7 +158,7 @@ class Tasks:
             )
             given = drafting.merged_policies(given, when.policies)
             if when.local_time:
-                raise Refused("A task has one time zone, so it cannot change to local time; name a zone, or none.")
+                raise Refused(drafting.ONE_ZONE)
             schedule, zone = when.schedule, when.timezone or zone
         wording: Changes = {}
         stated = None

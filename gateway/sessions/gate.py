@@ -43,12 +43,23 @@ def names_for(request: Write | Call, capabilities: Capabilities) -> set[str]:
     return names
 
 
+def _gather(steps: list[tuple[ActionStep, dict[str, None]]], step: ActionStep, device_id: str) -> None:
+    """Devices share a step, as long as each device's own steps stay in their order."""
+    for other, devices in reversed(steps):
+        if device_id in devices:
+            break
+        if other is step or repr(other) == repr(step):
+            devices[device_id] = None
+            return
+    steps.append((step, {device_id: None}))
+
+
 class Gate:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._tools = Tools(session)
         self._held: dict[str, deque[_Held]] = {}
-        self._gathering: tuple[Approval, dict[str, tuple[ActionStep, list[str]]]] | None = None
+        self._gathering: tuple[Approval, list[tuple[ActionStep, dict[str, None]]]] | None = None
         self._asked: list[Approval] = []
         self._deadline: float | None = None
 
@@ -86,9 +97,9 @@ class Gate:
         if (by_model and may_open(step, capabilities)) or self.guards(
             name for action in actions for name in names_for(action.request, capabilities)
         ):
-            approval, steps = self._gathering = self._gathering or (self._open(), {})
+            approval, steps = self._gathering = self._gathering or (self._open(), [])
             for one, action in zip((step, *afterwards), actions, strict=True):
-                steps.setdefault(repr(one), (one, []))[1].append(device_id)
+                _gather(steps, one, device_id)
                 approval.actions.append({name: value for name, value in action.record().items() if name != "outcome"})
         elif device_id not in self._held:
             return False
@@ -114,7 +125,7 @@ class Gate:
         """Starts when the runner next pauses, so that one request covers a whole fleet."""
         assert self._gathering is not None
         (approval, steps), self._gathering = self._gathering, None
-        plan = Plan(steps=tuple(step.model_copy(update={"devices": tuple(ids)}) for step, ids in steps.values()))
+        plan = Plan(steps=tuple(step.model_copy(update={"devices": tuple(ids)}) for step, ids in steps))
         approval.summary = describe_plan(plan, self._session.world.devices)
         await self._ask(approval)
         for device_id, line in list(self._held.items()):

@@ -90,6 +90,13 @@ def begun_since(connection: Connection, task: int, since: Instant) -> list[Run]:
     return where(connection, runs.c.task_id == task, func.coalesce(runs.c.started_at, runs.c.due_at) >= since)
 
 
+def last_started(connection: Connection, within_ms: int, limit: int) -> list[Run]:
+    """Among the newest `limit` runs, those that started in the last moments before the latest start."""
+    newest = runs.c.id > (connection.scalar(select(func.max(runs.c.id))) or 0) - limit
+    latest = connection.scalar(select(func.max(runs.c.started_at)).where(newest))
+    return [] if latest is None else where(connection, newest, runs.c.started_at >= latest - within_ms)
+
+
 def has_due(connection: Connection, task: int, due_at: Instant) -> bool:
     return bool(where(connection, runs.c.task_id == task, runs.c.due_at == due_at, limit=1))
 

@@ -158,3 +158,41 @@ async def test_an_approval_is_announced_and_answered(rig):
     assert "Approved" in await chat.say(notice["choices"][0])
     assert hall.received == [{"mode": "eco"}]
     assert "mode to eco" in (await chat.told())[0]
+
+
+@pytest.mark.parametrize(
+    ("timing", "change", "kept"),
+    [
+        ("Every 10 minutes until the temperature is above 25", "every 20 minutes", "until"),
+        ("Every weekday at 7 AM except on December 24", "every weekday at 8 AM", "except_dates"),
+        ("Every weekday at 7 AM except public holidays in Germany", "every 2 hours", "except_holidays"),
+    ],
+)
+async def test_a_new_rhythm_keeps_the_end_condition_and_the_days_off(rig, timing, change, kept):
+    hall = await rig.device()
+    before = await rig.task(f"{timing}, raise the target temperature by 1 degree", hall)
+    assert "Changed" in await (await talk(rig)).say(f"Change timer-001 to {change}. Keep everything else unchanged.")
+    assert (await rig.current(before))["schedule"].get(kept) == before["schedule"][kept]
+
+
+@pytest.mark.parametrize("change", ["every day at 8 AM", "8 AM", "every day at 8 AM, set 22°C"])
+async def test_a_change_does_not_drop_the_words_about_failure(rig, change):
+    task = await rig.task("Every day at 7 AM, set 21°C", await rig.device())
+    await (await talk(rig)).say(f"Change timer-001 to {change}, retry if it fails")
+    after = await rig.current(task)
+    assert (after["schedule"]["expression"], after["on_failure"]) == ("0 8 * * *", "retry")
+
+
+@pytest.mark.parametrize("change", ["every day at 8 AM local time", "8 AM local time"])
+async def test_a_change_to_local_time_is_not_taken_for_the_old_zone(rig, change):
+    hall = await rig.device()
+    await rig.call("PATCH", f"/devices/{hall.id}", {"timezone": "Asia/Tokyo"})
+    task = await rig.task("Every day at 7 AM, set 21°C", hall)
+    assert "name a zone" in await (await talk(rig)).say(f"Change timer-001 to {change}")
+    assert (await rig.current(task))["schedule"] == task["schedule"]
+
+
+@pytest.mark.parametrize("proviso", ["if the temperature is below 18", "for 2 hours"])
+async def test_losing_a_condition_or_an_ending_is_confirmed_first(rig, proviso):
+    await rig.task(f"Every day at 7 AM, set 21°C {proviso}", await rig.device())
+    assert "whole instruction" in await (await talk(rig)).say("Change timer-001 to set 22°C and switch to eco mode")

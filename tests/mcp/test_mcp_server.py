@@ -156,3 +156,25 @@ async def test_an_agents_token_limits_every_tool(rig):
 async def test_a_gateway_that_is_down_is_said_to_be():
     async with Client(make_server(lambda: Api(f"http://127.0.0.1:{free_port()}", TOKEN))) as client:
         assert "gateway serve" in await Tools(client).refusal("list_devices")
+
+
+async def test_a_schedule_in_local_time_keeps_its_id(rig):
+    for name, zone in (("hall", "Asia/Tokyo"), ("den", "Europe/Berlin")):
+        await rig.call("PATCH", f"/devices/{(await rig.device(name)).id}", {"timezone": zone})
+    async with connected(rig) as tools:
+        for _ in range(2):
+            text = "Every day at 7 AM local time, raise the target temperature by 1 degree"
+            await tools.use("create_task", text=text, devices=["hall", "den"], scheduleId="warmer")
+        assert len(await tasks(rig)) == 2
+        await tools.use("cron_remove", scheduleId="warmer")
+    assert [task["status"] for task in await tasks(rig)] == ["cancelled"] * 2
+
+
+async def test_a_schedule_keeps_its_id_when_its_device_is_replaced(rig):
+    old, new = await rig.device("hall"), await rig.device("spare")
+    request = {"text": "Every day at 7 AM, set 21°C", "devices": ["hall"], "scheduleId": "morning"}
+    async with connected(rig) as tools:
+        await tools.use("create_task", **request)
+        await rig.call("POST", f"/devices/{old.id}/replace", {"successor": new.id})
+        await tools.use("create_task", **request)
+        assert [task["devices"] for task in (await tools.use("cron_list"))["items"]] == [[new.id]]

@@ -119,3 +119,8 @@ async def test_a_managed_model_run_is_approved_from_the_command_line(rig, model,
     assert f"{approval['id']}  {task['id']}  Set the target temperature of hall to 16." in await cli()
     assert json.loads(await cli("--approve", approval["id"], "--json"))["status"] == "approved"
     assert outcomes(await finished(rig, task)) == ["confirmed"]
+
+
+async def test_the_summary_shows_a_repeated_step_in_its_place(rig, hall):
+    _, approval = await waiting_task(rig, [hall], WARM, WARM | {"value": 10}, WARM, managed=True)
+    assert [step.rstrip(".")[-2:] for step in approval["summary"].split("; then ")] == ["21", "10", "21"]

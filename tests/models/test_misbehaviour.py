@@ -168,3 +168,12 @@ async def test_a_server_that_reports_no_usage_is_still_charged(rig, model):
     model.tokens = (0, 0)
     usage = (await run_once(rig, await ask_task(rig)))["usage"]
     assert rig.service.budget.used("default") == usage["input_tokens"] + usage["output_tokens"] > 100
+
+
+async def test_a_setting_can_return_to_a_value_after_its_command_changed_it(rig, model, hall):
+    by_command = call(
+        "send_command", device=hall.id, command="set_target_temperature", parameters={"target_temperature": 30}
+    )
+    model.will(set_target(hall, 21), by_command, set_target(hall, 21))
+    await run_once(rig, await ask_task(rig, hall))
+    assert [params["target_temperature"] for params in hall.received] == [21, 30, 21]

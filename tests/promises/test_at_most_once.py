@@ -299,3 +299,13 @@ async def test_a_stop_ends_although_the_broker_was_lost_in_the_middle_of_a_burst
     await eventually(lambda: not rig.parts.hub.link.connected)
     async with asyncio.timeout(10):
         await rig.stop()
+
+
+async def test_a_crash_just_after_a_write_leaves_no_older_value_as_the_present_one(rig):
+    hall = await rig.device(target_temperature=18)
+    await rig.advance(5)
+    warmer = await rig.task("make it 1 degree warmer", hall, schedule=MANUAL)
+    await rig.do("run", await rig.task(to(25), hall, schedule=MANUAL))
+    await rig.restart(crash=True)
+    await rig.do("run", warmer)
+    assert hall.received == [{"target_temperature": 25}, {"target_temperature": 26}]

@@ -173,3 +173,66 @@ async def test_an_acknowledged_ending_is_no_failure_of_a_task_that_demands_confi
     await rig.settle()
     after = await rig.current(task)
     assert (after["status"], after["last_error"]) == ("scheduled", None)
+
+
+async def refused_ending_beside_a_dead_device(rig):
+    hall, den = await rig.device(target_temperature=18), await rig.device("den")
+    task = await rig.task("set 30°C for 1 minute, then back", hall, den, schedule={"kind": "manual"})
+    await rig.do("run", task)
+    hall.behaviour, den.behaviour = "refuse", "silent"
+    await rig.advance(65)
+    hall.behaviour = "obey"
+    return hall
+
+
+async def test_back_does_not_mean_a_boost_whose_ending_was_refused(rig):
+    hall = await refused_ending_beside_a_dead_device(rig)
+    await start(rig, "set 25°C for 1 minute, then back", hall)
+    await rig.advance(400)
+    assert hall.state["target_temperature"] == 18
+
+
+async def test_a_refused_ending_does_not_undo_a_later_write_after_a_restart(rig):
+    hall = await refused_ending_beside_a_dead_device(rig)
+    await start(rig, "set 21°C", hall)
+    await rig.restart()
+    await rig.advance(40)
+    assert hall.state["target_temperature"] == 21
+
+
+@pytest.mark.parametrize("crash", [False, True])
+async def test_an_acknowledged_ending_is_remembered_through_a_restart(rig, crash):
+    hall = await rig.device(target_temperature=18)
+    task = await start(rig, "set 30°C for 1 minute, then back", hall)
+    hall.behaviour = "acknowledge"
+    await rig.advance(65)
+    await rig.parts.hub.saver.save_all()
+    await rig.restart(crash=crash)
+    await rig.do("run", task)
+    await rig.advance(65)
+    assert [params["target_temperature"] for params in hall.received] == [30, 18, 30, 18]
+
+
+@pytest.mark.parametrize("trouble", ["silent", "refuse"])
+async def test_the_endings_of_a_recurring_task_do_not_pile_up(rig, trouble):
+    heater = await rig.device("heater", "switch", power=False)
+    heater.behaviour = trouble
+    task = await rig.task("Every minute, turn it on for 10 seconds", heater)
+    await rig.advance(375)
+    assert len((await rig.current(task))["follow_ups"]) == 1
+    await rig.do("pause", task)
+    heater.behaviour = "obey"
+    await rig.advance(45)
+    assert (heater.received[-1], (await rig.current(task))["follow_ups"]) == (OFF, [])
+
+
+async def test_a_refused_write_does_not_hide_the_acknowledged_one_before_it(rig):
+    hall = await rig.device(target_temperature=30)
+    for hall.behaviour, text in (
+        ("acknowledge", "set 18°C"),
+        ("refuse", "set 20°C"),
+        ("obey", "make it 1 degree warmer"),
+    ):
+        await rig.advance(1)
+        await start(rig, text, hall)
+    assert hall.state["target_temperature"] == 19

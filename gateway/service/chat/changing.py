@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gateway.domain.errors import Refused, Unclear, quoted
 from gateway.domain.occurrences import Recurring
-from gateway.domain.plan import Plan, walk
+from gateway.domain.plan import If, Plan, Temporarily, walk
 from gateway.domain.schedule import Calendar, CronSchedule, Once, Schedule
 from gateway.domain.time import Instant, to_datetime, to_instant, zone, zone_name
 from gateway.domain.triggers import OnEvent, OnFolder, OnPresence, OnState
@@ -18,8 +18,11 @@ from gateway.language.understanding import Context, Understanding
 from gateway.language.words import Ambiguous
 from gateway.service.agents import AgentDirectory
 from gateway.service.chat.wording import SCHEDULE
+from gateway.service.drafting import ONE_ZONE
 from gateway.service.task_requests import TaskChange
 from gateway.service.task_views import TaskView
+
+_PROVISOS = ("until", "except_dates", "except_holidays", "jitter_seconds", "jitter_seed")
 
 
 class Edit(NamedTuple):
@@ -37,8 +40,10 @@ def edit_for(task: TaskView, words: str, directory: AgentDirectory, now: Instant
     context = Context(now, task["timezone"], devices, directory)
     if named_zone := _only_zone(words, context):
         return Edit(TaskChange(timezone=named_zone))
-    if (clock := _time_of_day(words, context)) and (moved := _moved(old, *clock, task["timezone"])):
-        return Edit(TaskChange(schedule=moved, timezone=clock[1]))
+    if (clock := _time_of_day(words, context)) and (
+        moved := _moved(old, clock[0], clock[1].timezone, task["timezone"])
+    ):
+        return Edit(TaskChange(schedule=moved, timezone=clock[1].timezone, **_policies(clock[1])))
     said = _understood(words, context, _usual_time(old, task["timezone"]))
     if said.schedule is None and said.plan is None and said.timezone is None:
         raise Unclear(f"What should change in {task['id']}? Give a time, a zone or an instruction.")
@@ -49,19 +54,29 @@ def edit_for(task: TaskView, words: str, directory: AgentDirectory, now: Instant
     elif said.schedule and isinstance(old, OnEvent | OnFolder | OnPresence | OnState):
         losses.append(f"That would replace its trigger, which is: {task['schedule_summary']}.")
     elif isinstance(old, Recurring) and isinstance(new := said.schedule, Recurring):
-        # An end or a count that was not mentioned stays.
+        # An end, a count or days off that were not mentioned stay.
         ends = {} if new.ends_at or new.count else {"ends_at": old.ends_at, "count": old.count}
         starts = old.starts_at if old.starts_at and to_instant(old.starts_at) > now else None
-        said = replace(said, schedule=new.model_copy(update=ends | {"starts_at": new.starts_at or starts}))
-    if said.plan and _size(said.plan) < _size(Plan.model_validate(task["plan"])):
+        kept = {name: getattr(old, name) for name in _PROVISOS if getattr(new, name) is None}
+        said = replace(said, schedule=new.model_copy(update=kept | ends | {"starts_at": new.starts_at or starts}))
+    if said.plan and _says_less(said.plan, Plan.model_validate(task["plan"])):
         losses.append(f"{quoted(said.instruction)} would replace the whole instruction, which is: {task['summary']}")
     instruction = (said.instruction if said.schedule else words) if said.plan else None
-    change = TaskChange(instruction=instruction, schedule=said.schedule, timezone=said.timezone)
+    change = TaskChange(instruction=instruction, schedule=said.schedule, timezone=said.timezone, **_policies(said))
     return Edit(change, " ".join(losses) or None)
 
 
-def _size(plan: Plan) -> int:
-    return sum(1 for _ in walk(plan.steps))
+def _policies(said: Understanding) -> dict[str, Any]:
+    """Those that the words state. Raises Refused for local time, which no change can hold."""
+    if said.local_time:
+        raise Refused(ONE_ZONE)
+    return dict(said.policies or {})
+
+
+def _says_less(new: Plan, old: Plan) -> bool:
+    """Fewer steps, or no longer a condition or an ending."""
+    now, before = ([type(step) for step in walk(plan.steps)] for plan in (new, old))
+    return len(now) < len(before) or any(kind in before and kind not in now for kind in (If, Temporarily))
 
 
 def _understood(words: str, context: Context, usual: time | None) -> Understanding:
@@ -84,7 +99,7 @@ def _only_zone(words: str, context: Context) -> str | None:
     with suppress(Refused):
         probe = time(13, 1)
         if (clock := _time_of_day(f"{probe:%H:%M} {words}", context)) and clock[0] == probe:
-            return clock[1]
+            return None if clock[1].policies else clock[1].timezone
     with suppress(Refused):
         return zone_name(words) if "/" in words else None
     return None
@@ -106,8 +121,8 @@ def _usual_time(schedule: Schedule, timezone: str) -> time | None:
     return time(int(fields[1]), int(fields[0]))
 
 
-def _time_of_day(words: str, context: Context) -> tuple[time, str | None] | None:
-    """The time and the named zone, if the words give nothing else."""
+def _time_of_day(words: str, context: Context) -> tuple[time, Understanding] | None:
+    """The time and all that was said, if the words give no days and no instruction."""
     for sentence in as_daily(words):
         try:
             said = understand(sentence, context)
@@ -121,7 +136,7 @@ def _time_of_day(words: str, context: Context) -> tuple[time, str | None] | None
             minute, hour, *days = daily.expression.split()
             # "every day at 10" also fits, and is not just a time.
             if minute.isdigit() and hour.isdigit() and days == ["*"] * 3 and not _repeats(words, context):
-                return time(int(hour), int(minute)), said.timezone
+                return time(int(hour), int(minute)), said
     return None
 
 

@@ -13,7 +13,7 @@ from gateway.domain import ids
 from gateway.domain.errors import NotFound, Refused, quoted
 from gateway.domain.plan import Plan, asks_agent, load_plan
 from gateway.domain.schedule import Schedule, load_schedule
-from gateway.domain.tasks import Task
+from gateway.domain.tasks import Task, schedule_name
 from gateway.domain.time import span_text
 from gateway.domain.triggers import OnEvent, OnFolder, OnPresence, OnState
 from gateway.service import drafting
@@ -45,13 +45,7 @@ class ScheduleView(TaskView):
 
 
 def _with_id(task: TaskView) -> ScheduleView:
-    return {**task, "schedule_id": _name(task["key"], task["conversation_id"])}
-
-
-def _name(key: str | None, conversation_id: str | None) -> str | None:
-    """A schedule's key is `conversation/schedule id/digest of the request/random`."""
-    parts = (key or "").split("/")
-    return parts[1] if len(parts) == 4 and parts[0] == conversation_id else None
+    return {**task, "schedule_id": schedule_name(task["key"], task["conversation_id"])}
 
 
 class Schedules:
@@ -84,7 +78,7 @@ class Schedules:
             if wanted.key:
                 raise Refused("A schedule is told apart by its `schedule_id`; leave `key` out.")
             digest = sha256(wanted.model_dump_json(exclude={"enabled"}).encode()).hexdigest()[:16]
-            old = [task for task in held if _name(task.key, conversation_id) == name]
+            old = [task for task in held if schedule_name(task.key, conversation_id) == name]
             if old and all(f"/{digest}/" in (task.key or "") for task in old) and not await self._edited(old):
                 return await self._switch(caller, [ids.task_id(task.id) for task in old], wanted.enabled)
             fields = {
@@ -172,7 +166,9 @@ class Schedules:
         """Cancels it, so that its history stays."""
         async with self._talks.turn_in(conversation_id):
             caller, _, held = await self._held(caller, conversation_id)
-            found = [task for task in held if schedule_id in (_name(task.key, conversation_id), ids.task_id(task.id))]
+            found = [
+                task for task in held if schedule_id in (schedule_name(task.key, conversation_id), ids.task_id(task.id))
+            ]
             if not found:
                 raise NotFound(f"There is no active schedule {quoted(schedule_id)} in {conversation_id}; list them.")
             cancelled = [await self._core.tasks.cancel(caller, ids.task_id(task.id)) for task in found]

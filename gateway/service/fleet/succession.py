@@ -58,4 +58,7 @@ def _close(connection: Connection, succession: Succession, now: Instant) -> tupl
         status=old.status, schedule=succession.schedule, armed_at=old.armed_at, next_run_at=due, runs_left=old.runs_left
     )
     new = new._replace(skip_at=old.skip_at, resume_at=old.resume_at, holiday=old.holiday)
+    if schedule_id := rules.schedule_name(old.key, old.conversation_id):
+        # Or the model could not remove it, and setting it again would add a twin.
+        new = new._replace(key=f"{old.conversation_id}/{schedule_id}/replaces/{name}")
     return tasks.change(connection, old, cancelled), succession.draft._replace(task=new), dropped

@@ -16,7 +16,7 @@ from gateway.devices.device import Device
 from gateway.domain.errors import Refused, Withdrawn
 from gateway.domain.plan import Invoke, Remind, Set, Words, require_plain
 from gateway.domain.values import find_property, value_text
-from gateway.sessions.gate import Gate
+from gateway.sessions.gate import Gate, names_for
 from gateway.sessions.model.aside import time_limit
 from gateway.sessions.model.catalogue import MAX_LISTED, catalogue
 from gateway.sessions.model.history import MAX_HOURS, command_history, reading_history
@@ -210,6 +210,9 @@ class DeviceTools:
         if key in self._latest and self._latest[key][0] == request:
             # Models loop, and try again when no proof comes; a device may well act twice.
             return self._outcome(self._latest[key][1]) | {"note": "asked for before in this run; not sent again"}
+        # A property and the command that sets it undo each other.
+        for name in names_for(request, device.capabilities) - {key[1]}:
+            self._latest.pop((device_id, name), None)
         if self._gate.holds(device_id, step, partial(self._tools.act, device_id, step), by_model=True):
             self._latest[key] = (request, None)
             return self._outcome(None)
