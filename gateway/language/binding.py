@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from device_adapters.capabilities import Capabilities, Role
+from device_adapters.capabilities import Capabilities, Role, Scalar
 from gateway.domain import plan as p
 from gateway.domain.directory import KnownDevice
 from gateway.domain.errors import Refused, Unclear
@@ -46,7 +46,8 @@ def bind(parsed: Parsed, selected: Devices, index: NameIndex) -> Bound:
     if len(selected) != 1 or parsed.watch:
         return _Binder(finder, selected).bind(parsed.frames, parsed.watch)
     for reference, frame in _references(parsed):
-        finder.find(reference, _always, frame.place, acts=isinstance(frame, Action))
+        attempt = partial(steps_for, frame, reference.nouns) if isinstance(frame, Action) else partial(watchable, frame)
+        finder.find(reference, partial(can, attempt), frame.place, acts=isinstance(frame, Action))
     try:
         return Bound(_plan_alone(parsed, selected[0].capabilities), selected)
     except Refused as problem:
@@ -58,10 +59,6 @@ def tags_named(parsed: Parsed, devices: Devices) -> list[str]:
     aimed = [target for target, frame in _references(parsed) if isinstance(frame, Action) and not target.without]
     named = {target.name or target.words for target in aimed if not (target.name and target.words)}
     return sorted(tag for tag in {tag for device in devices for tag in device.tags} if name_words(tag) in named)
-
-
-def _always(_: Capabilities) -> bool:
-    return True
 
 
 def _walk(frames: Sequence[Frame]) -> Iterator[Action | Message | Test]:
@@ -243,17 +240,23 @@ class _Binder:
             raise Refused(
                 f"A programme may be applied late, so it cannot move {names_of(guarded)}; make a task for each time."
             )
-        slots = []
+        slots, writes = [], set()
         for weekdays, at, actions in week.slots:
             steps = self._steps(actions)
             if not steps or not all(isinstance(step, p.Set) for step in steps):
                 raise Unclear(
                     f"A programme holds only settings, and the one at {at} is not; make it a task of its own."
                 )
+            writes |= {(step.property, step.value) for step in steps if isinstance(step, p.Set)}
             slots.append({"weekdays": weekdays, "at": at, "steps": steps})
             # A missed slot is made up for at any later time, which only suits one that the next slot would replace.
             if len(self._acted_on(actions)) < len(self._used):
                 raise Unclear(f"The setting at {at} is for other devices than the rest; make a task for each device.")
+        if _stays_off(writes) and not all(level_as_switch(device.capabilities) for device in self._used.values()):
+            raise Unclear(
+                "The programme switches off, and no slot switches on again. "
+                "Add the way on to a slot, as in 'heat mode and 21°C at 6:30' or 'on at 6:30'."
+            )
         return built(p.Programme, slots=slots)
 
     def _simple(self, action: Action) -> list[Simple]:
@@ -282,6 +285,12 @@ class _Binder:
     def _test(self, test: Test) -> p.Condition:
         subjects = self._subjects[test]
         return alike_for(test, self._judged[test]) if subjects is None else each_named(test, subjects)
+
+
+def _stays_off(writes: set[tuple[str, Scalar]]) -> bool:
+    """Whether a programme sets values on a device that it only ever switches off."""
+    switches = {write for write in writes if write[0] in (Role.POWER, Role.MODE)}
+    return bool(switches) and switches != writes and switches <= {(Role.POWER, False), (Role.MODE, "off")}
 
 
 def _checked_for_repeats(steps: list[p.Step]) -> tuple[p.Step, ...]:

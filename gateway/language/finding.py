@@ -40,7 +40,7 @@ class Finder:
 
     def find(self, reference: Reference, able: Able, clause: Place, *, acts: bool) -> Devices:
         found = (
-            self._among_selected(reference)
+            self._among_selected(reference, able)
             if self._selected
             else _search(self._index, self._index.version, reference, self._language)
         )
@@ -89,7 +89,7 @@ class Finder:
             raise Unclear(f"{_said(exception)} is not among {names_of(among)}; which should be left out?")
         return found
 
-    def _among_selected(self, reference: Reference) -> Devices:
+    def _among_selected(self, reference: Reference, able: Able) -> Devices:
         selected, index = self._selected, self._index
         if reference.vague:
             return selected
@@ -108,6 +108,8 @@ class Finder:
                     f"{_said(reference)} names another place, but only {names_of(selected)} can be reached here; "
                     "select the device that you mean, or leave the place out."
                 )
+            if others and not (named or head) and self._answers_to_any_room():
+                others = {device.id: None for device in only_able([index.devices[id_] for id_ in others], able)}
             if others:
                 raise Refused(
                     f"{_said(reference)} names {names_of([index.devices[id_] for id_ in others])}, but only "
@@ -121,8 +123,13 @@ class Finder:
             raise Refused(f"{_said(reference)} does not fit {names_of(selected)}; select the device that you mean.")
         return fitting
 
+    def _answers_to_any_room(self) -> bool:
+        return len(self._selected) == 1 and not self._selected[0].capabilities.guarded
+
     def _is_elsewhere(self, reference: Reference, device: KnownDevice) -> bool:
         """Whether the device is called after one room, and the words give another."""
+        if self._answers_to_any_room():
+            return False
         opens, said = self._language.vocabulary.opens, set(reference.words + reference.name)
         called = set(name_words(device.name))
         same_room = any(opens(word, {"room"}) for word in said & called)  # then "master" and "guest" tell them apart

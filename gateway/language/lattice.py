@@ -26,6 +26,7 @@ _SHAPES = {
 }
 _NUMBER = re.compile(r"(?P<grouped>[1-9]\d?\d?(?:,\d{3})+)(?![\d.:])|\d{0,12}\.\d{1,9}|\d{1,12}(?:,\d\d?(?![\d.:]))?")
 _UNSPACED = re.compile(r"[^\s,;，。]*[^\s,;，。.:!]")
+_AREA_CODE = re.compile(r"[A-Z]{2}-[A-Z]{2,3}")  # ISO 3166-2
 _IN_AREAS = {"CITY", "REGION", "HOLIDAY_AREA", "qualifier"}
 _WHOLE_RANGES = {"HOUR": (0, 24), "DAY": (1, 31), "YEAR": (1900, 2999)}
 
@@ -62,7 +63,10 @@ class Lattice:
             if text and end:
                 yield Edge("PATH", text, end)
                 yield from [Edge("GLOB", text, end)] * (word.quoted or not {"*", "?", "."}.isdisjoint(text))
-        if "AREA" in wanted and (end := self._area_end(position)) > position:
+        code = _AREA_CODE.match(self._plain, word.start) if "AREA" in wanted else None
+        if code and code.end() in self._ending_at:
+            yield Edge("AREA", code[0], self._ending_at[code.end()])
+        elif "AREA" in wanted and (end := self._area_end(position)) > position:
             listed = self._word(position, "HOLIDAY_AREA")
             first = listed.value if listed and listed.end == end else self.place(position, end).text
             yield Edge("AREA", first, end)

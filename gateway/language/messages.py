@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from gateway.domain.errors import NotUnderstood, Refused, Unclear, quoted
 from gateway.language.lexicon import Language
@@ -13,6 +14,7 @@ from gateway.language.words import Ambiguous, in_quotes
 
 _KINDS = {"remind": "remind", "alarm": "remind", "notify": "notify", "tell": "notify", "agent": "agent"}
 
+NO_ADDRESSES = "A sentence cannot hold an address. Add it as a channel in the configuration, and name that."
 _PROVISOS = ("policy", "cooldown")
 _TESTING = ("comparator", "state", "range", "mode", "change", "presence", "event")
 _UNSPACED = re.compile(r"[^\s,;]*[^\s,;.:!?]")
@@ -22,6 +24,7 @@ _ADDRESS = re.compile(r"@|://")
 def with_messages(phrases: Sequence[Phrase], language: Language) -> list[Phrase]:
     """The phrases, with each message folded into one whose senses are `message` and its clean `wording`."""
     done: list[Phrase] = []
+    phrases = [_as_cue(phrase, following) for phrase, following in zip_longest(phrases, phrases[1:])]
     while (found := _cue(phrases)) is not None:
         first, cue = found
         done += phrases[:first]
@@ -29,6 +32,12 @@ def with_messages(phrases: Sequence[Phrase], language: Language) -> list[Phrase]
         message, phrases = _Message(phrases, first, cue, done, language).read()
         done += message
     return [*done, *phrases]
+
+
+def _as_cue(phrase: Phrase, following: Phrase | None) -> Phrase:
+    """ "Notify phone" is "notify me on phone"."""
+    names_a_channel = "notifies" in phrase and following and "unknown" in following and "parameter" not in following
+    return replace(phrase, senses={"notify": "Notification", "via": ""}) if names_a_channel else phrase
 
 
 def _cue(phrases: Sequence[Phrase]) -> tuple[int, int] | None:
@@ -155,14 +164,14 @@ class _Message:
         place = phrases[first].place
         name = phrases[first].senses.get("quote") or _UNSPACED.findall(place.sentence[place.start :] + " _")[0]
         if _ADDRESS.search(name):
-            raise Refused("A sentence cannot hold an address. Add it as a channel in the configuration, and name that.")
+            raise Refused(NO_ADDRESSES)
         if "via" not in phrases[index] or self._channel:
             return index
         end = next(
             (at for at, p in enumerate(phrases) if p.place.start >= place.start + len(name) and at > first), None
         )
         end = len(phrases) if end is None else end + ("channel_word" in phrases[end])
-        self._channel, self._via = name, " " + place_of(phrases[index:end]).text
+        self._channel, self._via = name, " " + place_of(phrases[max(index, self._cue + 1) : end]).text
         return end
 
     def _closes(self, index: int) -> bool:
@@ -194,6 +203,8 @@ class _Message:
     def _preamble(self) -> tuple[int, int]:
         """Pass the timing and courtesies after the cue. Gives where the lead ("to") is, and where the text starts."""
         phrases, index = self._phrases, self._cue + 1
+        if "via" in phrases[self._cue]:
+            index = self._past_channel(self._cue)
         for at in range(index, len(phrases)):
             phrase = phrases[at]
             if at < index:

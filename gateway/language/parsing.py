@@ -14,7 +14,7 @@ from gateway.language.frames import Action, Frame, Watch
 from gateway.language.instructions import InstructionReader, subjects_of
 from gateway.language.lattice import Lattice
 from gateway.language.lexicon import Language, codes_for, language
-from gateway.language.messages import with_messages
+from gateway.language.messages import NO_ADDRESSES, with_messages
 from gateway.language.phrases import Mention, Phrase, Phraser
 from gateway.language.placing import (
     check_bare_numbers,
@@ -38,6 +38,7 @@ MAX_CHARACTERS = 2000
 MAX_WORDS = 200
 _PHRASERS: dict[str, type[Phraser]] = {"zh": ChinesePhraser}
 _SILENT = ("courtesy", "now")
+_EMAIL = re.compile(r"\w@[\w-]+\.[a-zA-Z]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 
 
@@ -79,6 +80,8 @@ def parse(text: str, mentions: tuple[Mention, ...]) -> Parsed:
             return _programme(phraser, tongue) or _parse_in(phraser, tongue, mentions)
         except NotUnderstood as problem:
             problems.append(problem)
+    if _EMAIL.search(text):
+        raise Refused(NO_ADDRESSES)
     # The language that knew the most words has the least to complain of.
     raise min(problems, key=lambda problem: len(str(problem).encode()))
 

@@ -21,7 +21,17 @@ _NUMBERS = {"HOUR", "DAY", "YEAR", "MINUTE", "SIXTY", "NUMBER", "DIGITS"}
 _AFTER_NUMBERS = {"UNIT", "SCALE", "PERIOD", "MERIDIEM", "OCLOCK", "TIMES", "ORDINAL_SUFFIX"}
 _NAMING = {"noun", "nouns", "room", "qualifier", "neutral"}
 # Kinds that count only in their own place, and leave a word unknown anywhere else.
-_WEAK = ("event", "elsewhere", "alarm_verb", "event_word", "channel_word", "HOLIDAY_AREA", "FILE_CHANGE")
+_WEAK = (
+    "event",
+    "elsewhere",
+    "alarm_verb",
+    "event_word",
+    "channel_word",
+    "notifies",
+    "HOLIDAY_AREA",
+    "FILE_CHANGE",
+    "GLOB",
+)
 
 Path = tuple[tuple[int, Edge], ...]
 

@@ -36,7 +36,8 @@ def sun(node: Node) -> When | None:
 
 def folder(node: Node) -> When:
     changes = tuple(dict.fromkeys(node.values("FILE_CHANGE")))
-    return When(untimed=built(OnFolder, path=node.value("PATH"), pattern=node.value("GLOB") or "*", changes=changes))
+    pattern = re.sub(r"^(?=\.\w+$)", "*", node.value("GLOB") or "*")  # "a .csv file"
+    return When(untimed=built(OnFolder, path=node.value("PATH"), pattern=pattern, changes=changes))
 
 
 def skipped(node: Node) -> When | None:

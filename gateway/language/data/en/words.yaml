@@ -494,6 +494,7 @@ alarm:
 notify:
   Notification: [notify me, alert me, warn me, let me know, message me, send me a message, send me a notification,
     send me an alert, ping me]
+notifies: [notify] # before a channel's name
 tell: [tell me] # a notification before a lead or a condition, and otherwise a question
 agent: [ask the agent to, "ask the agent:", ask agent to, "ask agent:"]
 alarm_verb: [create, add, sound, ring, book, prepare, arrange]
@@ -540,6 +541,7 @@ colon: [":"]
 sun_event:
   sunrise: [sunrise, sun-up, sunup, the sun rises, the sun comes up]
   sunset: [sunset, sundown, the sun sets, the sun goes down]
+glob: {"*.csv": [csv], "*.json": [json], "*.pdf": [pdf], "*.txt": [txt], "*.xml": [xml], "*.png": [png], "*.jpg": [jpg]}
 file_change:
   created: [created, added, appears, arrives, lands, dropped]
   modified: [modified, changed, changes, updated]
