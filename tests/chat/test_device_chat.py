@@ -93,3 +93,12 @@ async def test_a_flood_is_cut_off(talking):
 def test_a_retained_or_malformed_request_is_refused(payload, retained, reason):
     with pytest.raises(BadPayload, match=reason):
         read_text_request("thermostat:hall", Message(IN, payload, retained))
+
+
+async def test_a_device_loses_its_task_when_that_moves_to_another_device(talking):
+    await talking.device()
+    attic = await talking.device("attic")
+    await ask(talking, "Every day at 9 AM, switch to eco mode")
+    await talking.call("POST", "/tasks/timer-001/recreate", {"devices": [attic.id]})
+    assert "no task timer-002" in (await ask(talking, "run timer-002"))["text"]
+    assert attic.commands == []

@@ -7,7 +7,8 @@ from sqlalchemy import Connection
 
 from gateway.domain import ids
 from gateway.domain.errors import NotFound
-from gateway.domain.tasks import TaskStatus
+from gateway.domain.scope import load_scope
+from gateway.domain.tasks import Task, TaskStatus
 from gateway.language.management.requests import By, Reference
 from gateway.language.words import name_words
 from gateway.service.chat.memory import Turn
@@ -23,12 +24,23 @@ class Found(NamedTuple):
     exact: bool  # false when only some words matched
 
 
+def _is_for(turn: Turn, task: Task) -> bool:
+    """A device sees only the tasks of its own conversation, and not one that has since moved to other devices."""
+    device = turn.conversation.device
+    return not device or (
+        task.conversation_id == turn.conversation.id and load_scope(task.scope).capabilities.keys() <= {device}
+    )
+
+
 def visible(
     connection: Connection, turn: Turn, statuses: Sequence[str], limit: int, words: str | None = None
 ) -> list[TaskView]:
-    """A device sees only the tasks of its own conversation."""
     if turn.conversation.device:
-        found = conversations.tasks_of(connection, turn.conversation.id, statuses, limit)
+        found = [
+            task
+            for task in conversations.tasks_of(connection, turn.conversation.id, statuses, limit)
+            if _is_for(turn, task)
+        ]
     else:
         found = tasks.page(connection, after=0, limit=limit, statuses=statuses, agent=turn.caller.agent, words=words)
     return [task_view(*row) for row in with_activity(connection, found)]
@@ -39,8 +51,7 @@ def by_ids(connection: Connection, turn: Turn, task_ids: Sequence[str]) -> list[
     found = []
     for task_id in task_ids:
         task = known.get(ids.task_number(task_id))
-        mine = task and (not turn.conversation.device or task.conversation_id == turn.conversation.id)
-        if task is None or not mine or turn.caller.agent not in (None, task.agent):
+        if task is None or not _is_for(turn, task) or turn.caller.agent not in (None, task.agent):
             raise NotFound(f"There is no task {task_id}; say 'list my tasks' to see which exist.")
         found.append(task)
     return [task_view(*row) for row in with_activity(connection, found)]
