@@ -18,6 +18,7 @@ from gateway.domain.errors import Conflict, Refused, Unavailable, quoted
 from gateway.domain.plan import Plan, Set
 from gateway.domain.runs import GOOD
 from gateway.domain.time import iso
+from gateway.domain.units import unit_of
 from gateway.domain.values import find_property, native_value, value_text
 from gateway.service.access import Need
 from gateway.service.devices import DeviceChange, DeviceQuery
@@ -120,7 +121,8 @@ async def set_now(visit: Visit, id: str) -> web.Response:
     """As a task that is due at once, so that it has the same checks and the same record as any other."""
     device = visit.service.devices.find(visit.caller, id)
     prop = find_property(device.capabilities, visit.text("property"), writable=True)
-    plan = Plan(steps=(Set(property=prop.name, value=_typed(prop, visit.text("value"))),))
+    unit = unit_of(prop) if prop.role is Role.TARGET_TEMPERATURE else None
+    plan = Plan(steps=(Set(property=prop.name, value=_typed(prop, visit.text("value")), unit=unit),))
     request = NewTask(plan=plan, devices=(device.id,), **visit.given("key"))
     ((task, _),) = await visit.service.creation.create(visit.caller, [request], at_once=True)
     return done(f"Started {task['id']}: {task['summary']}")
