@@ -36,7 +36,8 @@ def sun(node: Node) -> When | None:
 
 def folder(node: Node) -> When:
     changes = tuple(dict.fromkeys(node.values("FILE_CHANGE")))
-    pattern = re.sub(r"^(?=\.\w+$)", "*", node.value("GLOB") or "*")  # "a .csv file"
+    pattern = node.value("GLOB") or "*"
+    pattern = "*" + pattern if pattern[0] == "." and pattern[1:].isalnum() else pattern  # "a .csv file"
     return When(untimed=built(OnFolder, path=node.value("PATH"), pattern=pattern, changes=changes))
 
 
