@@ -13,7 +13,7 @@ demo: $(VENV)/.installed ## See it work, with simulated devices
 	@$(BIN)/gateway demo
 
 test: $(VENV)/.installed-dev ## Run the tests; ARGS goes to pytest
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.installed-dev ## Check style, types and import layers
 	$(BIN)/ruff check .
