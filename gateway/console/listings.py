@@ -6,23 +6,34 @@ from typing import Any
 from gateway.console.device_cards import card
 from gateway.console.visit import Visit
 from gateway.domain import ids
+from gateway.domain.tasks import TaskStatus
 from gateway.service.devices import DeviceQuery
 from gateway.service.history import RunView
 from gateway.service.task_views import TaskView
 from gateway.store import overview
 
 _CHOICES = 24
+_WAITS = {"manual": "On request"} | dict.fromkeys(("state", "presence", "event", "folder"), "On its trigger")
 
 
 def is_programme(task: TaskView) -> bool:
     return bool(task["plan"] and task["plan"]["steps"][0]["step"] == "programme")
 
 
+def task_traits(task: TaskView) -> dict[str, Any]:
+    """A damaged task is stored as scheduled until it comes due, but must not promise a run."""
+    damaged = not (task["plan"] and task["schedule"] and task["schedule_summary"] and task["scope"])
+    waits = None
+    if task["schedule"] and not damaged and task["status"] in (TaskStatus.SCHEDULED, TaskStatus.RUNNING):
+        waits = _WAITS.get(task["schedule"]["kind"])
+    return {"damaged": damaged, "waits": waits, "next_run_at": None if damaged else task["next_run_at"]}
+
+
 async def task_rows(visit: Visit, tasks: Sequence[TaskView]) -> list[dict[str, Any]]:
     numbers = [ids.task_number(task["id"]) for task in tasks]
     endings = await visit.parts.database.read(overview.last_endings, numbers)
     return [
-        {**task, "last": endings.get(number), "is_programme": is_programme(task)}
+        {**task, **task_traits(task), "last": endings.get(number), "is_programme": is_programme(task)}
         for number, task in zip(numbers, tasks, strict=True)
     ]
 

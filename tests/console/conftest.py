@@ -2,10 +2,12 @@
 
 import shutil
 
+import aiohttp
 import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
+from tests.console.visitor import Visitor
 from tests.support.rig import TOKEN, Rig
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -42,6 +44,12 @@ class Tab:
         expected = [error for error in self.errors if f"status of {status}" in error]
         assert expected
         self.errors = [error for error in self.errors if error not in expected]
+
+
+@pytest.fixture
+async def visitor(rig):
+    async with aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar()) as client:
+        yield Visitor(rig, client)
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

@@ -4,50 +4,17 @@ import re
 import sqlite3
 from contextlib import closing
 
-import aiohttp
 import pytest
 
 from gateway.api.routes.console import LINK_SECONDS
 from gateway.console.pages import PAGES
-from gateway.console.sessions import SESSION_SECONDS, form_key
+from gateway.console.sessions import SESSION_SECONDS
 from gateway.service.access import Need
+from tests.console.visitor import DAILY
 from tests.support.process import GatewayProcess
 from tests.support.rig import TOKEN
 
-DAILY = "Every day at 9 AM, set the temperature to 21°C"
 GUARDED = [page for page in PAGES if page.need is not Need.NOTHING and page.path not in ("/events", "/sign-out")]
-
-
-class Visitor:
-    def __init__(self, rig, client):
-        self.rig, self.client, self.secret = rig, client, ""
-
-    def open(self, method, path, fields=None, **changed):
-        url = self.rig.gateway.url
-        headers = {"Origin": url, "X-Form-Key": form_key(self.secret)}
-        headers |= {"Cookie": f"gateway_session_{url.rpartition(':')[2]}={self.secret}"}
-        headers |= {name.replace("_", "-"): value for name, value in changed.items()}
-        inputs = {"data" if method == "POST" else "params": fields}
-        return self.client.request(method, f"{url}/console{path}", headers=headers, allow_redirects=False, **inputs)
-
-    async def ask(self, *request, **headers):
-        async with self.open(*request, **headers) as self.last:
-            return self.last.status, await self.last.text()
-
-    async def sign_in(self, **fields):
-        status, _ = await self.ask("POST", "/sign-in", fields)
-        self.secret = next((cookie.value for cookie in self.last.cookies.values()), "")
-        return status
-
-    async def sign_in_as(self, kind, **fields):
-        made = await self.rig.call("POST", "/tokens", {"name": kind, "kind": kind, **fields})
-        return await self.sign_in(token=made["token"])
-
-
-@pytest.fixture
-async def visitor(rig):
-    async with aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar()) as client:
-        yield Visitor(rig, client)
 
 
 @pytest.fixture

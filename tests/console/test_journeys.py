@@ -9,12 +9,11 @@ from playwright.async_api import expect
 
 from gateway.simulation.fleet import Fleet
 from gateway.simulation.thermostat import SPEC
+from tests.console.visitor import DAILY
 from tests.models.scripted import ScriptedModel, ask_task, call, give_model, run_once
 from tests.support.rig import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-
-DAILY = "Every day at 9 AM, set the temperature to 21°C"
 
 
 async def test_a_sentence_is_previewed_saved_run_and_traced_to_its_logs(tab):

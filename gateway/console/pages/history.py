@@ -1,6 +1,7 @@
 """Runs and log lines."""
 
 from aiohttp import web
+from pydantic import BaseModel, NonNegativeInt
 
 from gateway.console.listings import run_rows
 from gateway.console.visit import Pages, Visit
@@ -11,6 +12,10 @@ _RUNS = 30
 _LINES = 100
 
 pages = Pages()
+
+
+class _Excerpt(BaseModel):
+    start: NonNegativeInt = 0
 
 
 @pages.get("/runs")
@@ -25,7 +30,9 @@ async def run_page(visit: Visit, id: str) -> web.Response:
     rows = await run_rows(visit, [await visit.service.history.run(visit.caller, id)])
     if not rows:
         raise NotFound(f"The task of {id} has just been deleted, and its runs with it.")
-    return visit.render("run.html", run=rows[0])
+    run, start = rows[0], _Excerpt(**visit.given("start")).start
+    longest = max(len(run["actions"]), len(run["transcript"]))
+    return visit.render("run.html", run=run, start=start if start < longest else 0)
 
 
 @pages.get("/logs")

@@ -3,7 +3,7 @@
 from aiohttp import web
 
 from gateway.console.formats import counted, link
-from gateway.console.listings import is_programme, run_rows, task_rows
+from gateway.console.listings import is_programme, run_rows, task_rows, task_traits
 from gateway.console.visit import Pages, Visit, done
 from gateway.domain import ids
 from gateway.domain.errors import Refused
@@ -45,7 +45,7 @@ async def task_page(visit: Visit, id: str) -> web.Response:
     history = await service.history.runs(caller, RunQuery(limit=_RUNS), id)
     return visit.render(
         "task.html",
-        task=task,
+        task={**task, **task_traits(task)},
         runs=await run_rows(visit, history["items"]),
         cursor=history["next_cursor"],
         is_programme=is_programme(task),
