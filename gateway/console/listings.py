@@ -13,7 +13,7 @@ from gateway.service.task_views import TaskView
 from gateway.store import overview
 
 _CHOICES = 24
-_WAITS = {"manual": "On request"} | dict.fromkeys(("state", "presence", "event", "folder"), "On its trigger")
+_WAITS = {"manual": "On request"} | dict.fromkeys(("state", "presence", "event", "folder"), "On trigger")
 
 
 def is_programme(task: TaskView) -> bool:

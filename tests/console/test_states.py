@@ -24,7 +24,7 @@ async def test_pages_tell_what_a_task_waits_for_and_lead_through_a_long_run(rig,
     hall = await rig.device()
     trigger = await rig.task("When the temperature goes above 28°C, set the mode to cool", hall)
     for path in ("/tasks", "/tasks/timer-001"):
-        assert "On its trigger" in await read(visitor, path)
+        assert "On trigger" in await read(visitor, path)
     await rig.do("pause", trigger)
     assert "None while paused" in await read(visitor, "/tasks/timer-001")
 
