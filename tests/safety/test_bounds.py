@@ -120,12 +120,16 @@ async def test_memory_is_flat_over_a_month(rig):
         await rig.jump_to(midnight + turn * 12 * HOUR_MS)
         devices[0].report(current_temperature=15 + turn / 100)
         await rig.advance(4)
-        if turn in (2 * 7, 2 * 31 - 1):
+        if turn in (13, 14, 60, 61):
             for device in devices:
                 device.commands.clear()
             rig.stage.heard.clear()
             sizes.append((live_data(), held(rig.gateway), rows(rig, "runs")))
-    (objects, references, runs), (more_objects, more_references, more_runs) = sizes
+    # The lesser of two looks, since one may catch work that is still in hand.
+    (objects, references, runs), (more_objects, more_references, more_runs) = (
+        map(min, *sizes[:2]),
+        map(min, *sizes[2:]),
+    )
     assert more_runs - runs == 470
     # Far less than one for each run.
     assert more_references - references < 100

@@ -45,7 +45,10 @@ export async function send(form, fields) {
   } finally {
     if (!answer?.go) form.ariaBusy = null;
   }
-  if (!response.ok) return fail(answer.detail);
+  if (!response.ok) {
+    fail(answer.detail);
+    return refresh();
+  }
   if (answer.go) {
     sessionStorage.notice = answer.notice;
     return location.assign(answer.go);

@@ -44,13 +44,17 @@ function patch(old, fresh) {
   }
 }
 
+// A form that is being sent ends with its own refresh, or leads away from a page that may no longer exist.
+const sending = () => document.querySelector("form[aria-busy=true]");
+
 export async function refresh() {
+  if (sending()) return;
   const turn = ++asked,
     address = location.href;
   try {
     const response = await fetch(address, { headers: { Accept: "text/html" } });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (turn !== asked) return;
+    if (turn !== asked || sending()) return;
     if (response.redirected || response.status === 404) return location.reload();
     lost.hidden = response.status < 500;
     setClock(page);
