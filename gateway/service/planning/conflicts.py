@@ -125,6 +125,7 @@ class Conflicts:
         self._parts = parts
         self._asked: dict[str, tuple[str, str, Instant, Instant]] = {}
         self._lookup: asyncio.Task[dict[str, list[_Side]]] | None = None
+        self._looking = asyncio.Lock()
 
     async def advise(self, drafts: Sequence[Draft]) -> Notes:
         comparable = [(index, draft) for index, draft in enumerate(drafts) if _comparable(draft.task)]
@@ -169,8 +170,11 @@ class Conflicts:
             self._asked[key] = (key, plan if plan == task.plan else "", min(earliest, first), max(latest, last))
 
     async def _look_up(self) -> dict[str, list[_Side]]:
-        asked, self._asked, self._lookup = self._asked, {}, None
+        # One at a time, so that the requests which arrive meanwhile share the next.
+        async with self._looking:
+            asked, self._asked, self._lookup = self._asked, {}, None
+            found = await self._parts.database.read(planning.neighbours, asked.values())
         stored: dict[str, list[_Side]] = {}
-        for key, number, agent, plan, *timing in await self._parts.database.read(planning.neighbours, asked.values()):
+        for key, number, agent, plan, *timing in found:
             stored.setdefault(key, []).append(_Side(number, agent, plan, Timing(*timing)))
         return stored
