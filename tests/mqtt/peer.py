@@ -62,7 +62,7 @@ async def start_tool(name, port, *arguments):
     )
 
 
-async def run_tool(name, port, *arguments, feed=b""):
+async def run_tool(name, port, *arguments, feed=None):
     """Runs mosquitto_pub or mosquitto_sub, and gives its exit code and output."""
     tool = await start_tool(name, port, *arguments)
     output, errors = await asyncio.wait_for(tool.communicate(feed), 20)
