@@ -15,7 +15,7 @@ from gateway.domain.programmes import programme_of
 from gateway.domain.runs import Run, RunStatus, Trigger
 from gateway.domain.schedule import Once, Schedule, load_schedule
 from gateway.domain.scope import load_scope
-from gateway.domain.tasks import DAMAGE, FINISHED, Changes, Task, TaskStatus, load_policies
+from gateway.domain.tasks import FINISHED, Changes, Task, TaskStatus, load_policies
 from gateway.domain.time import Instant
 from gateway.language.readback import describe_plan
 from gateway.service import completion, drafting
@@ -26,7 +26,7 @@ from gateway.service.fields import Page, page_of
 from gateway.service.parts import Parts
 from gateway.service.task_requests import NewTask, TaskChange, TaskQuery, stored_policies
 from gateway.service.task_views import Activity, TaskView, task_view, with_activity
-from gateway.sessions.job import decode
+from gateway.sessions.job import sound_job
 from gateway.store import ledger, runs, task_log, tasks
 
 MAX_ACTIVE_RUNS_PER_TASK = 100
@@ -37,13 +37,6 @@ log = structlog.get_logger()
 
 # Given the task and its unfinished runs, gives the changes or raises.
 Decision = Callable[[Connection, Task, Sequence[Run]], Changes]
-
-
-def _require_sound(task: Task) -> None:
-    try:
-        decode(task)
-    except DAMAGE:
-        raise Conflict(f"Task {ids.task_id(task.id)} is damaged; delete it and create it again.") from None
 
 
 class Tasks:
@@ -116,7 +109,7 @@ class Tasks:
 
     async def resume(self, caller: Caller, task_id: str) -> TaskView:
         def decide(_connection: Connection, task: Task, _active: Sequence[Run]) -> Changes:
-            _require_sound(task)
+            sound_job(task)
             return rules.resume(task, self._parts.clock.now())
 
         return await self.change(caller, task_id, "resumed", decide)
@@ -147,7 +140,7 @@ class Tasks:
     async def edit(self, caller: Caller, task_id: str, request: TaskChange) -> TaskView:
         seen = await self._database.read(tasks.get, ids.task_number(task_id), caller.agent)
         rules.require_open(seen, "changed")
-        _require_sound(seen)
+        sound_job(seen)
         now, directory = self._parts.clock.now(), self._agents.directory(None)
         schedule, zone = request.schedule, request.timezone
         devices = {key: device for key in load_scope(seen.scope).capabilities if (device := directory.get(key))}
@@ -234,7 +227,7 @@ class Tasks:
             rules.require_open(task, "run")
             if caller.task and task.status == TaskStatus.PAUSED:
                 raise Conflict(f"Task {task_id} is paused, so its own token cannot run it; resume it first.")
-            _require_sound(task)
+            sound_job(task)
             if len(runs.active_of(connection, number)) >= MAX_ACTIVE_RUNS_PER_TASK:
                 raise Conflict(
                     f"Task {task_id} already has {MAX_ACTIVE_RUNS_PER_TASK} unfinished runs; wait for those."

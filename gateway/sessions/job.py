@@ -4,13 +4,15 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
+from gateway.domain import ids
 from gateway.domain.cron import parse_cron
+from gateway.domain.errors import Conflict
 from gateway.domain.occurrences import Recurring
 from gateway.domain.plan import Invoke, Plan, Programme, Remind, Set, load_plan
 from gateway.domain.runs import Run
 from gateway.domain.schedule import CronSchedule, Interval, Schedule, load_schedule
 from gateway.domain.scope import Scope, load_scope
-from gateway.domain.tasks import Policies, Task, load_policies
+from gateway.domain.tasks import DAMAGE, Policies, Task, load_policies
 from gateway.domain.time import zone
 from gateway.domain.triggers import OnDevice
 
@@ -67,3 +69,11 @@ def decode(task: Task) -> Job:
     return Job(
         task, load_plan(task.plan), load_schedule(task.schedule), load_policies(task.policies), load_scope(task.scope)
     )
+
+
+def sound_job(task: Task) -> Job:
+    """For a request about a task, which is refused if the task is damaged."""
+    try:
+        return decode(task)
+    except DAMAGE:
+        raise Conflict(f"Task {ids.task_id(task.id)} is damaged; delete it and create it again.") from None

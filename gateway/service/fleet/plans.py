@@ -5,20 +5,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from gateway.domain import ids
-from gateway.domain.errors import Conflict
 from gateway.domain.plan import DeviceStep, If, Plan, comparisons, walk
-from gateway.domain.tasks import DAMAGE, Task
-from gateway.sessions.job import Job, decode
 
 Part = TypeVar("Part", bound=BaseModel)  # a plan or a schedule
-
-
-def sound_job(task: Task) -> Job:
-    try:
-        return decode(task)
-    except DAMAGE:
-        raise Conflict(f"Task {ids.task_id(task.id)} is damaged; delete it and create it again.") from None
 
 
 def _renamed(node: Any, rename: Callable[[str], str | None]) -> Any:

@@ -30,12 +30,12 @@ from gateway.service.devices import DeviceChange
 from gateway.service.drafting import Meaning
 from gateway.service.fields import DeviceName, Name, Request, Sentence
 from gateway.service.fleet.coverage import matching
-from gateway.service.fleet.plans import for_whole_scope, same_but_for_devices, same_part, sound_job, swapped
+from gateway.service.fleet.plans import for_whole_scope, same_but_for_devices, same_part, swapped
 from gateway.service.fleet.succession import Handover, Succession, hand_over
 from gateway.service.parts import Parts
 from gateway.service.slicing import in_slices
 from gateway.service.task_requests import MAX_DEVICES_PER_TASK, NewTask
-from gateway.sessions.job import Job, decode
+from gateway.sessions.job import Job, decode, sound_job
 from gateway.store import lineage, tasks
 
 log = structlog.get_logger()

@@ -12,9 +12,9 @@ from gateway.domain.runs import PROVED, Run, RunStatus, Trigger
 from gateway.domain.tasks import Task, TaskStatus, require_open
 from gateway.service.access import Caller
 from gateway.service.fields import Request
-from gateway.service.fleet.plans import sound_job
 from gateway.service.history import RunView
 from gateway.service.parts import Parts
+from gateway.sessions.job import sound_job
 from gateway.sessions.retry_plan import retry_plan
 from gateway.store import ledger, lineage, runs, tables, tasks
 

@@ -9,10 +9,11 @@ from gateway.service import completion
 from gateway.service.access import Caller
 from gateway.service.core import Core
 from gateway.service.fields import DeviceName, Name, Request
-from gateway.service.fleet.plans import for_whole_scope, sound_job
+from gateway.service.fleet.plans import for_whole_scope
 from gateway.service.parts import Parts
 from gateway.service.task_requests import MAX_DEVICES_PER_TASK, NewTask
 from gateway.service.task_views import TaskView
+from gateway.sessions.job import sound_job
 from gateway.store import tasks
 
 
